@@ -1,0 +1,25 @@
+"""The exceptions that rayflow raises on purpose. Each message is written for the user."""
+
+
+class RayflowError(Exception):
+    """Base of every error below."""
+
+
+class FootageError(RayflowError):
+    """The footage folder, or a file in it, can't be used."""
+
+
+class ModelError(RayflowError):
+    """The descriptor model can't be loaded."""
+
+
+class StoreError(RayflowError):
+    """The store is missing, damaged, or was written with other settings."""
+
+
+class QueryError(RayflowError):
+    """A question can't be answered as it was asked."""
+
+
+class UnknownPersonError(QueryError):
+    """The store has never heard of this person."""

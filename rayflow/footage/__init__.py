@@ -1,0 +1,1 @@
+"""Find files, work out their clocks, and decode samples."""

@@ -1,0 +1,35 @@
+"""What is known about one file of the footage folder."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+
+
+class Status(StrEnum):
+    OK = "ok"
+    PARTIAL = "partial"  # in the map, but part of it can't be decoded
+    HELD = "held"  # its time can't be trusted
+    FAILED = "failed"
+    DUPLICATE = "duplicate"
+    IGNORED = "ignored"
+
+
+IN_THE_MAP = (Status.OK, Status.PARTIAL)
+NEEDS_ATTENTION = (Status.PARTIAL, Status.HELD, Status.FAILED)
+
+
+@dataclass(frozen=True)
+class Recording:
+    path: str  # relative to the footage folder
+    person: str | None
+    status: Status = Status.OK
+    start: datetime | None = None
+    seconds: float | None = None
+    clock: str | None = None  # where `start` came from
+    reason: str | None = None
+    fingerprint: str | None = None
+    file: Path | None = field(default=None, compare=False)  # where this run found it; not stored
+
+    def marked(self, status: Status, reason: str) -> "Recording":
+        return replace(self, status=status, reason=reason)

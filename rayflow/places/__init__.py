@@ -1,0 +1,1 @@
+"""Visits, places, links and rooms."""

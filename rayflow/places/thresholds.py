@@ -1,0 +1,31 @@
+"""The numbers that decide visits, places and rooms. docs/method.md says how they were chosen.
+
+A similarity is 1 for the same view and about 0 for unrelated ones.
+"""
+
+# Descriptors are unit vectors, and real views lie about 0.55 from an archive's mean. With very little footage the
+# mean sits among copies of one view, and only noise is left of them. This floor keeps such copies alike.
+NOISE_FLOOR = 0.15
+
+# Visits
+LONGEST_SAMPLE_SECONDS = 2.5  # the time up to a later sample than this is unknown
+SAME_VISIT = 0.6  # mean similarity of a sample to the visit so far
+
+# Places
+MOST_EXEMPLARS = 20  # visits that represent one place
+CANDIDATES = 8  # places whose exemplars a newcomer is compared with
+SAME_PLACE = 0.6  # mean similarity to a place's exemplars
+OVERLAP = 0.4  # similarity from which two visits may show some of the same things
+SURE_OVERLAP = 0.55  # and from which they do
+
+# Rooms. Evidence is counted in transitions.
+BRIEF_SECONDS = 8.0  # a shorter stay is a glance or a step, not a stop
+GLANCE_EVIDENCE = 6.0  # each way of a brief look at something and back
+MOVE_EVIDENCE = 0.3  # going from one stop straight to another, which is also how people change rooms
+LINK_EVIDENCE = 2.0  # a sure overlap
+LIKENESS_GAIN = 5.0  # evidence is multiplied by exp(this * the two groups' similarity)
+PRIOR_TRAFFIC = 5.0  # transitions added to a group's own, so that one stray transition doesn't decide
+SAME_ROOM = 0.22  # evidence, as a share of the traffic of the quieter group
+STEP_SECONDS = 2.0  # the longest that it takes to walk through a place; the rest of a visit is standing
+UNLIKE_SECONDS = 3.0  # walking time between two linked places, for each unit of similarity that they lack
+ROOM_SECONDS = 3.6  # most mean walking time between a room's places: a third of a corridor stretch's length
