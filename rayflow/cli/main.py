@@ -1,0 +1,97 @@
+"""The commands. Data goes to standard output; progress and messages go to standard error."""
+
+import json
+import signal
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import rayflow
+from rayflow.cli import display, export, token
+from rayflow.cli.options import ModelOption, StoreOption
+from rayflow.contacts.question import DEFAULT_LINGER_MINUTES
+from rayflow.store.store import Store
+from rayflow.vision.weights import DEFAULT_MODEL
+
+SOME_LEFT_OUT = 3
+
+app = typer.Typer(help=rayflow.__doc__, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(export.export)
+app.add_typer(token.app, name="token")
+
+
+class AnswerFormat(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+
+
+@app.command()
+def run(
+    footage: Annotated[str, typer.Argument(help="A folder with a folder of videos for each person.")],
+    store: StoreOption,
+    model: ModelOption = DEFAULT_MODEL,
+) -> None:
+    """Add new recordings to the store. Exits 3 if some are partial, held or failed."""
+    try:
+        with display.progress_bar() as on_progress:
+            summary = rayflow.run(footage, store, model=model, on_progress=on_progress)
+    except KeyboardInterrupt:
+        raise rayflow.RayflowError("Stopped. The same command goes on from the last finished recording.") from None
+    display.summary(summary, rayflow.Archive.open(store))
+    if not summary.complete:
+        raise typer.Exit(SOME_LEFT_OUT)
+
+
+@app.command()
+def contacts(
+    case: Annotated[str, typer.Argument(help="The person, as their footage folder is named.")],
+    store: StoreOption,
+    start: Annotated[str | None, typer.Option("--from", metavar="TIME", help="ISO 8601, with an offset.")] = None,
+    end: Annotated[str | None, typer.Option("--to", metavar="TIME", help="ISO 8601, with an offset.")] = None,
+    linger: Annotated[
+        float, typer.Option(metavar="MINUTES", help="How long a room still counts after the case left it.")
+    ] = DEFAULT_LINGER_MINUTES,
+    form: Annotated[AnswerFormat, typer.Option("--format")] = AnswerFormat.TABLE,
+) -> None:
+    """List who shared a room with a case, at the same time or soon after."""
+    answer = rayflow.Archive.open(store).contacts(case, start=start, end=end, linger_minutes=linger)
+    if form == AnswerFormat.JSON:
+        print(json.dumps(answer, indent=2))
+    else:
+        display.contacts(answer)
+    display.doubts(answer)
+
+
+@app.command()
+def serve(store: StoreOption, port: Annotated[int, typer.Option(min=1, max=65535)] = 8000) -> None:
+    """Answer questions over HTTP, on this machine's loopback address, until stopped."""
+    opened = Store(store)
+    from rayflow.serve.deployment import serving
+
+    with serving(opened, port) as address:
+        display.note(f"Serving at {address}. Requests need a token from `rayflow token create`. Ctrl-C stops.")
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        while True:
+            signal.pause()
+
+
+@app.command()
+def demo(
+    folder: Annotated[Path, typer.Argument(help="Where the footage and the store go.")] = Path("demo"),
+    model: ModelOption = DEFAULT_MODEL,
+) -> None:
+    """Film a small imaginary ward, run the real job on it, and show the contacts beside the truth."""
+    from rayflow.cli.demo import show
+
+    show(folder, model)
+
+
+def main() -> None:
+    try:
+        app()
+    except (rayflow.RayflowError, OSError) as error:
+        display.note(f"rayflow: {error}")
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""Questions about who was where, and their exports."""

@@ -1,0 +1,1 @@
+"""A staged building with known truth, for the demo and the tests."""

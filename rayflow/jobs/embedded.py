@@ -1,0 +1,58 @@
+"""Start a Ray on this machine that talks to nothing but loopback."""
+
+import logging
+import os
+import secrets
+import site
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import ray
+from ray._private import ray_constants
+from ray._raylet import AuthenticationTokenLoader
+
+OBJECT_STORE_BYTES_PER_CORE = 64 << 20  # Ray's default, a third of all memory, lets decoded pictures pile up
+
+
+@contextmanager
+def embedded_ray() -> Iterator[None]:
+    """Use the Ray that the caller has joined, or else a private one for the length of the block."""
+    if ray.is_initialized():
+        yield
+        return
+    # Not under TMPDIR: Ray's socket paths must stay under about 100 characters.
+    folder = TemporaryDirectory(prefix="rayflow-", dir=os.environ.get("RAY_TMPDIR", "/tmp"), ignore_cleanup_errors=True)
+    with folder as home, patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False):
+        # Ray asks the cloud metadata addresses where it is, even with statistics off, unless HOME holds this file.
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+        AuthenticationTokenLoader.instance().reset_cache()
+        try:
+            with patch.dict(os.environ, _environment(home)):
+                ray.init(
+                    address="local",
+                    include_dashboard=False,
+                    object_store_memory=OBJECT_STORE_BYTES_PER_CORE * min(32, max(4, os.cpu_count() or 1)),
+                    log_to_driver=False,
+                    logging_level=logging.ERROR,
+                    _temp_dir=home,
+                )
+            yield
+        finally:
+            ray.shutdown()
+            AuthenticationTokenLoader.instance().reset_cache()
+
+
+def _environment(home: str) -> dict[str, str]:
+    """What Ray's own processes inherit."""
+    return {
+        "HOME": home,
+        "PYTHONUSERBASE": site.getuserbase(),  # packages that were installed under the real home
+        "RAY_AUTH_TOKEN": secrets.token_hex(32),
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite its name, what keeps Ray off the LAN address on Linux
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "HF_HUB_OFFLINE": "1",
+        "no_proxy": "*",
+    }

@@ -1,0 +1,40 @@
+"""Run the HTTP routes on Ray Serve."""
+
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from fastapi import FastAPI
+from ray import serve
+
+from rayflow.errors import RayflowError
+from rayflow.jobs.embedded import embedded_ray
+from rayflow.serve.api import build_api
+from rayflow.store.store import Store
+
+HOST = "127.0.0.1"
+REQUESTS_AT_ONCE = 32
+QUIET = {"log_level": "ERROR", "enable_access_log": False}  # an access log would list every case's name
+
+
+def application(store: Store) -> serve.Application:
+    def build() -> FastAPI:
+        return build_api(store)
+
+    deployment = serve.deployment(
+        name="rayflow", max_ongoing_requests=REQUESTS_AT_ONCE, ray_actor_options={"num_cpus": 0}
+    )
+    return deployment(serve.ingress(build)()).bind()
+
+
+@contextmanager
+def serving(store: Store, port: int) -> Iterator[str]:
+    """Serve for the length of the block, at the address that it is given."""
+    try:
+        socket.create_server((HOST, port)).close()
+    except OSError as error:  # Serve would retry for a long time, and then give a traceback
+        raise RayflowError(f"Can't listen on port {port}: {error.strerror}. Choose another with --port.") from error
+    with embedded_ray():
+        serve.start(http_options={"host": HOST, "port": port}, logging_config=QUIET)
+        serve.run(application(store), logging_config=QUIET)
+        yield f"http://{HOST}:{port}"
