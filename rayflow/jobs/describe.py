@@ -7,15 +7,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import ray.data
 
 from rayflow.footage.decode import spans
 from rayflow.jobs import hardware
-from rayflow.jobs.stages import BATCH_ROWS, Describer, decode
+from rayflow.jobs.stages import Describer, decode
 from rayflow.store.tables import SAMPLES
 
 RETRIES = 2  # Ray's default, no limit, would try a file that crashes the decoder for ever
 BLOCK_BYTES = 2 << 20
+GPU_BATCH_ROWS = 256
 
 
 @dataclass
@@ -54,7 +56,7 @@ def describe(
     for batch in _dataset(pa.Table.from_pylist(work), model).iter_batches(batch_size=None, batch_format="pyarrow"):
         for fingerprint in batch["fingerprint"].unique().to_pylist():
             parts = waiting[fingerprint]
-            advance(fingerprint, parts.add(batch.filter(pa.compute.field("fingerprint") == fingerprint)))
+            advance(fingerprint, parts.add(batch.filter(pc.field("fingerprint") == fingerprint)))
             if parts.spans_left == parts.samples_left == 0:
                 yield fingerprint, waiting.pop(fingerprint).outcome()
     for fingerprint in waiting:
@@ -69,13 +71,14 @@ def _dataset(work: pa.Table, model: Path) -> ray.data.Dataset:
     context.target_max_block_size = BLOCK_BYTES
     context.max_errored_blocks = -1  # a lost block leaves its recording without a receipt, and that one fails alone
     pool = hardware.describers()
-    return dataset.map_batches(decode, batch_size=None, batch_format="pyarrow", max_retries=RETRIES).map_batches(
+    decoded = dataset.map_batches(decode, batch_format="pyarrow", ray_remote_args_fn=lambda: {"max_retries": RETRIES})
+    return decoded.map_batches(
         Describer,
         fn_constructor_args=(model, pool.threads),
-        batch_size=BATCH_ROWS if pool.gpus else None,
+        batch_size=GPU_BATCH_ROWS if pool.gpus else None,
         batch_format="pyarrow",
         compute=ray.data.ActorPoolStrategy(size=pool.size),
         num_cpus=0,
         num_gpus=pool.gpus,
-        max_task_retries=RETRIES,
+        ray_remote_args_fn=lambda: {"max_task_retries": RETRIES},
     )

@@ -51,6 +51,7 @@ def _environment(home: str) -> dict[str, str]:
         "HOME": home,
         "PYTHONUSERBASE": site.getuserbase(),  # packages that were installed under the real home
         "RAY_AUTH_TOKEN": secrets.token_hex(32),
+        "RAY_BACKEND_LOG_LEVEL": "fatal",  # Ray Data trips an "error" about its own actors on every run
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite its name, what keeps Ray off the LAN address on Linux
         "RAY_USAGE_STATS_ENABLED": "0",
         "HF_HUB_OFFLINE": "1",

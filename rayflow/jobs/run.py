@@ -85,12 +85,13 @@ class _Job(ExitStack):
 
         self.meter.expect({name: seconds for name, (_, seconds) in files.items()})
         model = locate(self.model)
-        self.store.claim_model(fingerprint(model / WEIGHTS))
+        self.store.check_model(weights := fingerprint(model / WEIGHTS))
         comparers, failures = self.comparers, {}
         for name, samples in describe(files, model, self.meter.advance):
             if isinstance(samples, str):
                 failures[name] = samples
             else:
+                self.store.claim_model(weights)  # only now, when the model is known to work
                 comparers.commit(name, samples, files[name][1])
             self.meter.finish(name)
         comparers.wait()

@@ -1,6 +1,5 @@
 """How alike two views are."""
 
-import torch
 from torch import Tensor
 from torch.nn.functional import normalize, pad
 

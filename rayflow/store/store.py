@@ -42,15 +42,24 @@ class Store:
             raise StoreError(f"{shelf.root} has other files in it. Give the store a new or empty folder.")
         return cls(location)
 
-    def claim_model(self, fingerprint: str) -> None:
-        """Record which weights describe this store's samples. Vectors of two models can't be compared."""
-        if not self.shelf.names("model"):
-            self.shelf.put(f"model/{fingerprint}", b"")
-        if (first := self.shelf.names("model")[0]) != fingerprint:
+    def check_model(self, fingerprint: str) -> None:
+        """Vectors of two models can't be compared, so a store keeps to one."""
+        if others := [name for name in self.shelf.names("model") if name != fingerprint]:
             raise StoreError(
-                f"{self.shelf.root} was built with another model (weights {first}, not {fingerprint}). "
+                f"{self.shelf.root} was built with another model (weights {others[0]}, not {fingerprint}). "
                 "Use that model, or a new store."
             )
+
+    def claim_model(self, fingerprint: str) -> None:
+        """Call before committing this model's samples. Of two runs that claim at once, at least one backs off."""
+        if self.shelf.has(f"model/{fingerprint}"):
+            return
+        self.shelf.put(f"model/{fingerprint}", b"")
+        try:
+            self.check_model(fingerprint)
+        except StoreError:
+            self.shelf.remove(f"model/{fingerprint}")
+            raise
 
     def finished(self) -> set[str]:
         """The fingerprints of the recordings that need no more decoding."""

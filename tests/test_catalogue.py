@@ -1,0 +1,59 @@
+from hypothesis import given
+from hypothesis import strategies as st
+from kit import at
+
+from rayflow.footage.catalogue import reconcile
+from rayflow.footage.recording import IN_THE_MAP, Recording, Status
+
+CONTENTS = {
+    "x": (Status.OK, 0),
+    "y": (Status.OK, 50),
+    "half of x": (Status.PARTIAL, 0),
+    "no clock": (Status.HELD, None),
+    "junk": (Status.FAILED, None),
+}
+FOLDERS = st.dictionaries(st.sampled_from(["a/1", "a/2", "b/1"]), st.sampled_from(list(CONTENTS)))
+
+
+def found(folder):
+    return [
+        Recording(path, path[0], status, None if start is None else at(start), fingerprint=content)
+        for path, content in sorted(folder.items())
+        for status, start in [CONTENTS[content]]
+    ]
+
+
+def after(*folders):
+    catalogue = []
+    for folder in folders:
+        catalogue = reconcile(catalogue, found(folder))
+    return catalogue
+
+
+def listing(*folders):
+    return [(each.path, each.fingerprint, each.status) for each in after(*folders)]
+
+
+@given(st.lists(FOLDERS, min_size=1, max_size=4))
+def test_a_repeated_run_changes_nothing_and_whole_recordings_count_exactly_once(folders):
+    catalogue = after(*folders)
+    assert reconcile(catalogue, found(folders[-1])) == catalogue
+    counted = [each.fingerprint for each in catalogue if each.status in IN_THE_MAP]
+    for content in ("x", "y"):
+        assert counted.count(content) == any(content in folder.values() for folder in folders)
+
+
+def test_a_file_moved_to_another_person_becomes_theirs():
+    assert listing({"a/1": "x"}, {"b/1": "x"}) == [("b/1", "x", "ok")]
+
+
+def test_a_later_copy_does_not_take_a_recording_from_its_wearer():
+    assert listing({"b/1": "x"}, {"a/1": "x", "b/1": "x"}) == [("a/1", "x", "duplicate"), ("b/1", "x", "ok")]
+
+
+def test_a_finished_copy_replaces_the_half_copied_one():
+    assert listing({"a/1": "half of x"}, {"a/1": "x"}) == [("a/1", "x", "ok")]
+
+
+def test_a_reused_file_name_keeps_both_recordings():
+    assert listing({"a/1": "x"}, {"a/1": "y"}) == [("a/1", "x", "ok"), ("a/1", "y", "ok")]

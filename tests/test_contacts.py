@@ -1,0 +1,105 @@
+from datetime import datetime
+from itertools import pairwise
+
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from kit import at, snapshot
+
+from rayflow import Archive, QueryError, UnknownPersonError
+from rayflow.evaluation.truth import true_contacts
+from rayflow.store.tables import RECORDINGS
+
+STAYS = st.lists(
+    st.builds(
+        lambda person, start, length, room: (person, start / 4, (start + length) / 4, room),
+        st.sampled_from("abc"),
+        st.integers(0, 400),
+        st.integers(1, 100),
+        st.integers(0, 2),
+    ),
+    min_size=1,
+    max_size=12,
+)
+
+
+def seconds(answer):
+    return {each["person"]: (each["direct_seconds"], each["after_seconds"]) for each in answer["contacts"]}
+
+
+@given(STAYS, st.sampled_from([0, 0.25, 60]), st.integers(-5, 100), st.integers(1, 200))
+def test_contacts_match_a_count_of_every_tick(stays, linger, start, length):
+    archive, case, period = Archive(snapshot(stays)), stays[0][0], (at(start), at(start + length))
+    clipped = [
+        {**row, "start": max(row["start"], period[0]), "end": min(row["end"], period[1])}
+        if row["person"] == case
+        else row
+        for row in archive.visits().to_pylist()
+    ]
+    truth = true_contacts(pa.Table.from_pylist([row for row in clipped if row["start"] < row["end"]]), case, linger)
+    answer = archive.contacts(case, start=period[0], end=period[1], linger_minutes=linger)
+    assert seconds(answer) == {person: times for person, times in truth.items() if any(times)}
+
+
+@given(STAYS)
+def test_overlapping_recordings_count_a_persons_time_once(stays):
+    visits = Archive(snapshot(stays)).visits().to_pylist()
+    assert all(a["end"] <= b["start"] for a, b in pairwise(visits) if a["person"] == b["person"])
+    ticks = {(person, tick) for person, start, end, _ in stays for tick in range(int(start * 4), int(end * 4))}
+    assert sum(visit["seconds"] for visit in visits) == len(ticks) / 4
+
+
+def test_linger_is_an_hour_unless_given_and_looks_forward_only():
+    archive = Archive(snapshot([("early", 0, 50, 0), ("case", 50, 100, 0), ("late", 90, 5000, 0), ("far", 50, 100, 1)]))
+    answer = archive.contacts("case")
+    assert answer["linger_minutes"] == 60
+    assert answer["contacts"] == [{"person": "late", "direct_seconds": 10, "after_seconds": 3600, "rooms": ["room-1"]}]
+
+
+def test_unknown_time_and_unusable_recordings_are_reported():
+    known = snapshot([("case", 0, 100, 0), ("seen", 0, 100, 1), ("gap", 0, 70, 1)])
+    held = pa.Table.from_pylist([{"path": "x", "person": "held", "status": "held"}], RECORDINGS)
+    archive = Archive(known._replace(recordings=pa.concat_tables([known.recordings, held])))
+    assert archive.contacts("case")["not_fully_assessed"] == [
+        {"person": "gap", "unknown_seconds": 30, "unusable_recordings": 0},
+        {"person": "held", "unknown_seconds": 100, "unusable_recordings": 1},
+    ]
+    answer = archive.contacts("held")
+    assert (answer["case_seconds"], answer["case_unusable_recordings"], answer["contacts"]) == (0, 1, [])
+
+
+def test_time_per_place_and_transitions():
+    archive = Archive(snapshot([("a", 0, 10, 0), ("a", 10, 15, 1), ("a", 20, 22, 0), ("b", 22, 30, 1)]))
+    assert [tuple(row.values()) for row in archive.time_per_place().to_pylist()] == [
+        ("a", "room-1", "place-1", 2, 12),
+        ("a", "room-2", "place-2", 1, 5),
+        ("b", "room-2", "place-2", 1, 8),
+    ]
+    graph = archive.graph()
+    assert list(graph.edges(data="count")) == [("place-1", "place-2", 1)]
+    assert graph.nodes["place-2"] == {"room": "room-2", "visits": 2, "seconds": 13, "people": 2}
+
+
+@pytest.mark.parametrize(
+    ("question", "message"),
+    [
+        ({"start": "2026-03-02T09:00"}, "time zone"),
+        ({"end": datetime(2026, 3, 2)}, "time zone"),  # noqa: DTZ001
+        ({"start": "02/03/2026"}, "ISO 8601"),
+        ({"start": at(5), "end": at(1)}, "start before it ends"),
+        ({"linger_minutes": -1}, "Linger"),
+        ({"linger_minutes": float("nan")}, "Linger"),
+        ({"linger_minutes": 1e30}, "Linger"),
+    ],
+)
+def test_a_doubtful_question_is_refused(question, message):
+    with pytest.raises(QueryError, match=message):
+        Archive(snapshot([("a", 0, 1, 0)])).contacts("a", **question)
+
+
+def test_a_case_is_found_however_its_accents_are_coded_and_never_guessed():
+    archive = Archive(snapshot([("Jos\u00e9", 0, 1, 0)]))
+    assert archive.contacts("Jose\u0301")["case_seconds"] == 1
+    with pytest.raises(UnknownPersonError, match="Did you mean 'Jos\u00e9'"):
+        archive.contacts("Jose")

@@ -1,0 +1,98 @@
+from itertools import pairwise
+
+import av
+import numpy as np
+import pytest
+from kit import film
+
+from rayflow.evaluation.staging import write_video
+from rayflow.footage.decode import SPAN_SECONDS, Span, samples, spans
+from rayflow.footage.files import open_video
+
+FPS = 10
+
+
+def numbered(frame):
+    """The frame's number, as ten black or white bars."""
+    bars = np.array([255 * (frame >> bit & 1) for bit in range(10)], np.uint8)
+    return np.tile(bars.repeat(16)[None, :, None], (96, 1, 3))
+
+
+def number_of(pixels):
+    width = pixels.shape[1]
+    return sum(int(pixels[20, round((bit + 0.5) * width / 10), 0] > 128) << bit for bit in range(10))
+
+
+def decode(path, cuts=()):
+    found = []
+    for start, end in pairwise([-np.inf, *cuts, np.inf]):
+        with open_video(path) as container:
+            found += samples(container, Span(start, end))
+    return found
+
+
+def remux(source, target, change=lambda packet: packet, prepare=lambda stream: None):
+    with av.open(source) as old, av.open(target, "w") as new:
+        stream = new.add_stream_from_template(old.streams.video[0])
+        prepare(stream)
+        for packet in old.demux(video=0):
+            if packet.size:
+                packet = change(packet)
+                packet.stream = stream
+                new.mux(packet)
+    return target
+
+
+@pytest.mark.parametrize("cuts", [(), (7.0, 8.0, 19.0)])
+@pytest.mark.parametrize("b_frames", [0, 3])
+@pytest.mark.parametrize("key_interval", [1, 3, 10, 12, 20, 47, 1000])
+@pytest.mark.parametrize("suffix", ["mp4", "mkv"])
+def test_about_a_sample_a_second_each_from_the_right_frame(tmp_path, suffix, key_interval, b_frames, cuts):
+    path = tmp_path / f"clip.{suffix}"
+    write_video(path, map(numbered, range(30 * FPS)), fps=FPS, g=str(key_interval), bf=str(b_frames), b_strategy="0")
+    found = decode(path, cuts)
+    offsets = np.array([sample.offset for sample in found])
+    assert [number_of(sample.pixels) for sample in found] == np.rint(offsets * FPS).tolist()
+    assert 25 <= len(found) <= 36
+    assert np.diff(offsets).min() > 0
+    assert offsets[0] == 0
+    assert np.diff([*offsets, 30]).max() <= 2
+
+
+def test_frames_between_key_frames_a_second_apart_are_not_needed(tmp_path):
+    def scramble(packet):
+        if not packet.is_keyframe:
+            packet.update(b"\xff" * packet.size)
+        return packet
+
+    whole = film(tmp_path / "whole.mp4")
+    scrambled = remux(whole, tmp_path / "scrambled.mp4", scramble)
+    assert np.array_equal([s.pixels for s in decode(scrambled)], [s.pixels for s in decode(whole)])
+    assert len(decode(scrambled)) == 10
+
+
+@pytest.mark.parametrize("key_interval", [10, 1000])
+def test_frames_that_an_edit_list_hides_are_not_sampled(tmp_path, key_interval):
+    def earlier(packet):
+        hidden = round(1.3 / packet.time_base)
+        packet.pts, packet.dts = packet.pts - hidden, packet.dts - hidden
+        return packet
+
+    write_video(tmp_path / "whole.mp4", map(numbered, range(8 * FPS)), fps=FPS, g=str(key_interval))
+    found = decode(remux(tmp_path / "whole.mp4", tmp_path / "trimmed.mp4", earlier))
+    assert [number_of(sample.pixels) for sample in found] == [round(sample.offset * FPS) + 13 for sample in found]
+    assert 0 <= found[0].offset < 1
+    assert len(found) >= 6
+
+
+def test_a_sideways_file_is_turned_upright(tmp_path):
+    write_video(tmp_path / "raw.mp4", (np.ascontiguousarray(np.rot90(numbered(n))) for n in range(30)), fps=FPS)
+    flagged = remux(tmp_path / "raw.mp4", tmp_path / "flagged.mp4", prepare=lambda s: s.set_display_rotation(-90))
+    assert [number_of(sample.pixels) for sample in decode(flagged)] == [0, 10, 20]
+
+
+def test_a_long_file_is_split_into_spans_that_leave_nothing_out():
+    parts = spans(8 * 3600)
+    assert len(parts) == 8 * 3600 / SPAN_SECONDS
+    assert (parts[0].start, parts[-1].end) == (-np.inf, np.inf)
+    assert all(one.end == other.start for one, other in pairwise(parts))

@@ -1,0 +1,168 @@
+"""The main job, through the command line, with real Ray, video and model."""
+
+import contextlib
+import json
+import os
+import shutil
+from datetime import UTC, datetime
+
+import duckdb
+import numpy as np
+import psutil
+import pytest
+from kit import at, family, film, wait_for
+
+import rayflow
+from rayflow.evaluation.staging import write_video
+from rayflow.evaluation.truth import true_contacts
+
+
+def stamps(store):
+    return {path.name: path.stat().st_mtime_ns for path in store.glob("graphs/*.parquet")}
+
+
+@pytest.mark.parametrize("case", ["ana", "ben", "chloe"])
+def test_contacts_agree_with_the_truth(cli, ward, case):
+    answer = json.loads(cli("contacts", case, "--store", ward.store, "--linger", 1, "--format", "json").stdout)
+    found = {each["person"]: (each["direct_seconds"], each["after_seconds"]) for each in answer["contacts"]}
+    truth = true_contacts(ward.truth, case, 1)
+    assert max(map(sum, truth.values())) > 20
+    for person, times in truth.items():
+        assert found.get(person, (0, 0)) == pytest.approx(times, abs=6)
+
+
+def test_a_run_reports_on_standard_error_and_leaves_the_home_alone(cli, ward):
+    assert ward.result.stdout == ""
+    assert "of 0.12 hours" in ward.result.stderr
+    assert "Files: 3 ok." in ward.result.stderr
+    assert "Warning" not in ward.result.stderr
+    assert list(cli.home.iterdir()) == []
+
+
+def test_the_tripwire_sees_into_rays_own_processes(cli, ward):
+    assert any("ray/" in line for line in cli.addresses())
+
+
+def test_the_store_is_small_and_opens_in_duckdb(ward):
+    assert sum(path.stat().st_size for path in ward.store.rglob("*") if path.is_file()) < 20e6 * 450 / 3600
+    visits, recordings = (f"'{ward.store}/snapshots/*/{name}.parquet'" for name in ("visits", "recordings"))
+    query = f"select person, sum(end_offset - start_offset) from {visits} join {recordings} using (fingerprint)"
+    assert duckdb.sql(f"{query} group by 1 order by 1").fetchall() == [("ana", 150), ("ben", 150), ("chloe", 150)]
+    assert duckdb.sql(f"select count(*), max(len(vector)) from '{ward.store}/samples/*.parquet'").fetchone() == (
+        450,
+        2080,
+    )
+
+
+def test_moving_and_deleting_footage_decodes_nothing_and_loses_nothing(ward_copy):
+    before = rayflow.Archive.open(ward_copy.store).visits()
+    (ward_copy.footage / "chloe").rename(ward_copy.footage / "cleo")
+    shutil.rmtree(ward_copy.footage / "ben")
+    summary = rayflow.run(ward_copy.footage, ward_copy.store)
+    assert summary.complete
+    assert summary.progress.total_seconds == 0
+    after = rayflow.Archive.open(ward_copy.store).visits()
+    assert after["person"].unique().to_pylist() == ["ana", "ben", "cleo"]
+    assert after.drop_columns(["person", "path"]) == before.drop_columns(["person", "path"])
+
+
+def test_a_second_run_adds_only_new_files_and_accounts_for_bad_ones(cli, ward_copy):
+    footage, store, _, _ = ward_copy
+    before, dev = stamps(store), footage / "dev"
+    film(dev / "día 1" / "sparse #2.MOV", start=at(500), g="1000", bf="2")
+    shutil.copy(footage / "ana" / "shift.mp4", footage / "ana" / "shift copy.mp4")
+    film(dev / "no-time.mp4", start=None)
+    film(dev / "reset.mp4", start=datetime(1980, 1, 1, tzinfo=UTC))
+    film(dev / "future.mp4", start=datetime(2037, 1, 1, tzinfo=UTC))
+    film(footage / "nobody.mp4", room=1)
+    os.truncate(film(dev / "battery.mp4", room=2), 30_000)
+    half = film(dev / "half.mkv", seconds=20, room=3, start=at(600))
+    os.truncate(half, half.stat().st_size // 2)
+    film(footage / "odd" / "x.mp4", heading=2, start=at(700)).rename(footage / "odd" / os.fsdecode(b"caf\xe9.dat"))
+    (dev / "empty.mp4").touch()
+    (dev / "playlist.mp4").write_text("ffconcat version 1.0\nfile no-time.mp4\n")
+    (dev / "gone.mp4").symlink_to("nowhere")
+    (dev / "loop").symlink_to(footage)
+    (dev / "notes.txt").write_text("hello")
+    (dev / "._clip.mp4").write_text("resource fork")
+    for person, level in ("eve", 3), ("fay", 4):
+        write_video(footage / person / "pocket.mp4", [np.full((216, 384, 3), level, np.uint8)] * 40)
+
+    result = cli("run", footage, "--store", store, status=3)
+    rows = cli.rows("recordings", store)
+    assert {row["path"]: row["status"] for row in rows if not row["path"].endswith("shift.mp4")} == {
+        "ana/shift copy.mp4": "duplicate",
+        "dev/día 1/sparse #2.MOV": "ok",
+        "dev/no-time.mp4": "held",
+        "dev/reset.mp4": "held",
+        "dev/future.mp4": "held",
+        "dev/battery.mp4": "failed",
+        "dev/half.mkv": "partial",
+        "dev/empty.mp4": "failed",
+        "dev/playlist.mp4": "failed",
+        "dev/gone.mp4": "failed",
+        "dev/notes.txt": "ignored",
+        "dev/._clip.mp4": "ignored",
+        "eve/pocket.mp4": "ok",
+        "fay/pocket.mp4": "ok",
+        "nobody.mp4": "failed",
+        "odd/caf\\xe9.dat": "ok",
+    }
+    assert all(bool(row["reason"]) == (row["status"] != "ok") for row in rows)
+    assert "held: dev/no-time.mp4: it has no creation time" in result.stderr
+    assert before.items() < stamps(store).items()
+
+    archive = rayflow.Archive.open(store)
+    totals = archive.visits().group_by("path").aggregate([("seconds", "sum")]).to_pylist()
+    seconds = {row["path"]: row["seconds_sum"] for row in totals}
+    assert seconds["dev/día 1/sparse #2.MOV"] == 10
+    assert 6 <= seconds["dev/half.mkv"] <= 13
+    assert archive.contacts("eve")["contacts"] == []
+    assert "Nothing new" in cli("run", footage, "--store", store, status=3).stderr
+
+
+def test_a_killed_run_resumes_to_the_same_visits(cli, ward, tmp_path):
+    process = cli.start("run", ward.footage, "--store", tmp_path)
+    wait_for(lambda: stamps(tmp_path))
+    children = family(process)
+    process.kill()
+    wait_for(lambda: not [child for child in children if alive(child)], 60)
+    process.communicate()
+    finished = stamps(tmp_path)
+    assert cli.rows("visits", tmp_path) == []
+    cli("run", ward.footage, "--store", tmp_path)
+    assert finished.items() <= stamps(tmp_path).items()
+    assert cli.rows("visits", tmp_path) == cli.rows("visits", ward.store)
+
+
+def alive(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def test_two_runs_at_once_both_get_their_recordings_in(cli, tmp_path):
+    for person, heading in ("ana", 0), ("ben", 0.1):
+        film(tmp_path / f"card of {person}" / person / "clip.mp4", heading=heading)
+    runs = [cli.start("run", card, "--store", tmp_path / "store") for card in list(tmp_path.glob("card*"))]
+    for run in runs:
+        assert "1 ok" in run.communicate(timeout=200)[1]
+        assert run.returncode == 0
+    [contact] = rayflow.Archive.open(tmp_path / "store").contacts("ana")["contacts"]
+    assert (contact["person"], contact["direct_seconds"]) == ("ben", 10)
+
+
+def test_a_damaged_model_stops_the_run_with_its_name(cli, model, tmp_path):
+    film(tmp_path / "footage" / "ana" / "clip.mp4")
+    (tmp_path / "model").mkdir()
+    shutil.copy(model / "config.json", tmp_path / "model")
+    (tmp_path / "model" / "model.safetensors").write_bytes((model / "model.safetensors").read_bytes()[:100_000])
+    arguments = "run", tmp_path / "footage", "--store", tmp_path / "store", "--model"
+    assert "can't be loaded" in cli(*arguments, tmp_path / "model", status=1).stderr
+    cli(*arguments, model)
+
+
+def test_a_folder_without_footage_is_refused(cli, tmp_path):
+    assert "not a folder" in cli("run", tmp_path / "typo", "--store", tmp_path / "store", status=1).stderr
+    assert not (tmp_path / "store").exists()
+    assert "no videos" in cli("run", tmp_path, "--store", tmp_path / "store", status=1).stderr

@@ -1,0 +1,59 @@
+import json
+import shutil
+
+import cv2
+import numpy as np
+import pytest
+import torch
+from kit import view
+
+from rayflow import ModelError
+from rayflow.store.tables import VECTOR_LENGTH
+from rayflow.vision.blank import is_usable
+from rayflow.vision.descriptor import Descriptor
+from rayflow.vision.weights import locate
+
+rng = np.random.default_rng(0)
+y, x = np.mgrid[:126, :224]
+BLANKS = {
+    "black": np.zeros_like(x),
+    "white wall": np.full_like(x, 240),
+    "gradient": x,
+    "finger": cv2.resize(rng.uniform(40, 200, (3, 4)), (224, 126)),
+    "sensor noise": rng.normal(40, 15, x.shape),
+    "cloth": 100 + 25 * np.sin(x * 1.6) * np.sin(y * 1.6),
+    "dark but for a lamp": np.where(np.hypot(x - 50, y - 30) < 8, 255, 5),
+}
+
+
+def small(room, heading):
+    return cv2.resize(view(room, heading), (224, 126), interpolation=cv2.INTER_AREA)
+
+
+@pytest.mark.parametrize("name", BLANKS)
+def test_blank_views_are_not_used(name):
+    assert not is_usable(np.dstack([BLANKS[name].clip(0, 255).astype(np.uint8)] * 3))
+
+
+def test_a_dim_room_is_used_and_a_dark_one_is_not():
+    assert is_usable(small(0, 0) // 4)
+    assert not is_usable(small(0, 0) // 20)
+
+
+def test_vectors_are_nearest_for_the_same_view_at_either_precision(model):
+    pictures = np.stack([small(room, heading) for room in range(4) for heading in (0, 0.15)])
+    exact, quick = (Descriptor(model, "cpu", dtype)(pictures) for dtype in (torch.float32, torch.bfloat16))
+    assert exact.shape == (8, VECTOR_LENGTH)
+    assert (exact @ exact.T - np.eye(8)).argmax(1).tolist() == [1, 0, 3, 2, 5, 4, 7, 6]
+    assert (exact * quick).sum(1).min() > 0.99
+
+
+def test_a_model_that_lacks_weights_is_refused(model, tmp_path):
+    shutil.copy(model / "model.safetensors", tmp_path)
+    with pytest.raises(ModelError, match=r"lacks config\.json"):
+        locate(str(tmp_path))
+    config = json.loads((model / "config.json").read_text())
+    deeper = {key: value for key, value in config.items() if not key.startswith(("out_", "stage_"))}
+    (tmp_path / "config.json").write_text(json.dumps({**deeper, "num_hidden_layers": 13}))
+    with pytest.raises(ModelError, match="not a whole DINOv2"):
+        Descriptor(locate(str(tmp_path)), "cpu")
