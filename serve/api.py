@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, Request, Response
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 from rayflow.serve.live import LiveArchive
 
 from rayflow.contacts.question import DEFAULT_LINGER_MINUTES
@@ -24,6 +24,12 @@ class ContactQuery(BaseModel):
     end: str | None = Field(None, alias="to")
     linger: float = DEFAULT_LINGER_MINUTES
 
+    @model_validator(mode="before")
+    @classmethod
+    def without_blanks(cls, query: dict[str, str]) -> dict[str, str]:
+        """A form sends a field that was left empty as `from=`."""
+        return {name: value for name, value in query.items() if value != ""}
+
 
 def build_api(store: Store) -> FastAPI:
     archive = LiveArchive(store)
@@ -40,8 +46,7 @@ def build_api(store: Store) -> FastAPI:
     @v1.get("/contacts")
     def contacts(query: Annotated[ContactQuery, Query()]) -> Response:
         """Who shared a room with the case, or came into one soon after."""
-        start, end = query.start or None, query.end or None  # a form sends a field that was left empty as `from=`
-        answer = archive.current().contacts(query.case, start=start, end=end, linger_minutes=query.linger)
+        answer = archive.current().contacts(query.case, start=query.start, end=query.end, linger_minutes=query.linger)
         return JSONResponse(answer, headers=PRIVATE)
 
     @v1.get("/map")

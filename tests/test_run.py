@@ -1,6 +1,5 @@
 """The main job, through the command line, with real Ray, video and model."""
 
-import contextlib
 import json
 import os
 import shutil
@@ -8,9 +7,8 @@ from datetime import UTC, datetime
 
 import duckdb
 import numpy as np
-import psutil
 import pytest
-from kit import at, family, film, wait_for
+from kit import at, film, wait_for
 
 import rayflow
 from rayflow.evaluation.staging import write_video
@@ -48,10 +46,8 @@ def test_the_store_is_small_and_opens_in_duckdb(ward):
     visits, recordings = (f"'{ward.store}/snapshots/*/{name}.parquet'" for name in ("visits", "recordings"))
     query = f"select person, sum(end_offset - start_offset) from {visits} join {recordings} using (fingerprint)"
     assert duckdb.sql(f"{query} group by 1 order by 1").fetchall() == [("ana", 150), ("ben", 150), ("chloe", 150)]
-    assert duckdb.sql(f"select count(*), max(len(vector)) from '{ward.store}/samples/*.parquet'").fetchone() == (
-        450,
-        2080,
-    )
+    vectors = duckdb.sql(f"select count(*), max(len(vector)) from '{ward.store}/samples/*.parquet'")
+    assert vectors.fetchall() == [(450, 2080)]
 
 
 def test_moving_and_deleting_footage_decodes_nothing_and_loses_nothing(ward_copy):
@@ -85,7 +81,7 @@ def test_a_second_run_adds_only_new_files_and_accounts_for_bad_ones(cli, ward_co
     (dev / "loop").symlink_to(footage)
     (dev / "notes.txt").write_text("hello")
     (dev / "._clip.mp4").write_text("resource fork")
-    for person, level in ("eve", 3), ("fay", 4):
+    for person, level in ("eve", 3), ("fay", 9):
         write_video(footage / person / "pocket.mp4", [np.full((216, 384, 3), level, np.uint8)] * 40)
 
     result = cli("run", footage, "--store", store, status=3)
@@ -124,21 +120,13 @@ def test_a_second_run_adds_only_new_files_and_accounts_for_bad_ones(cli, ward_co
 def test_a_killed_run_resumes_to_the_same_visits(cli, ward, tmp_path):
     process = cli.start("run", ward.footage, "--store", tmp_path)
     wait_for(lambda: stamps(tmp_path))
-    children = family(process)
     process.kill()
-    wait_for(lambda: not [child for child in children if alive(child)], 60)
-    process.communicate()
+    process.wait()
     finished = stamps(tmp_path)
     assert cli.rows("visits", tmp_path) == []
     cli("run", ward.footage, "--store", tmp_path)
     assert finished.items() <= stamps(tmp_path).items()
     assert cli.rows("visits", tmp_path) == cli.rows("visits", ward.store)
-
-
-def alive(process):
-    with contextlib.suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE
-    return False
 
 
 def test_two_runs_at_once_both_get_their_recordings_in(cli, tmp_path):

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +10,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 import ray.data
+from ray.exceptions import ActorDiedError
 
+from rayflow.errors import ModelError
 from rayflow.footage.decode import spans
 from rayflow.jobs import hardware
 from rayflow.jobs.stages import Describer, decode
@@ -53,7 +56,7 @@ def describe(
         for span in spans(seconds)
     ]
     waiting = {fingerprint: _Parts(len(spans(seconds))) for fingerprint, (_, seconds) in files.items()}
-    for batch in _dataset(pa.Table.from_pylist(work), model).iter_batches(batch_size=None, batch_format="pyarrow"):
+    for batch in _batches(pa.Table.from_pylist(work), model):
         for fingerprint in batch["fingerprint"].unique().to_pylist():
             parts = waiting[fingerprint]
             advance(fingerprint, parts.add(batch.filter(pc.field("fingerprint") == fingerprint)))
@@ -61,6 +64,14 @@ def describe(
                 yield fingerprint, waiting.pop(fingerprint).outcome()
     for fingerprint in waiting:
         yield fingerprint, "the process that was reading it kept crashing"
+
+
+def _batches(work: pa.Table, model: Path) -> Iterator[pa.Table]:
+    try:
+        yield from _dataset(work, model).iter_batches(batch_size=None, batch_format="pyarrow")
+    except ActorDiedError as error:  # Ray passes on only the text of what a constructor raised
+        last_line = str(error).strip().splitlines()[-1]
+        raise ModelError(last_line.removeprefix("rayflow.errors.ModelError: ")) from error
 
 
 def _dataset(work: pa.Table, model: Path) -> ray.data.Dataset:
@@ -71,14 +82,14 @@ def _dataset(work: pa.Table, model: Path) -> ray.data.Dataset:
     context.target_max_block_size = BLOCK_BYTES
     context.max_errored_blocks = -1  # a lost block leaves its recording without a receipt, and that one fails alone
     pool = hardware.describers()
-    decoded = dataset.map_batches(decode, batch_format="pyarrow", ray_remote_args_fn=lambda: {"max_retries": RETRIES})
-    return decoded.map_batches(
-        Describer,
-        fn_constructor_args=(model, pool.threads),
-        batch_size=GPU_BATCH_ROWS if pool.gpus else None,
-        batch_format="pyarrow",
-        compute=ray.data.ActorPoolStrategy(size=pool.size),
-        num_cpus=0,
-        num_gpus=pool.gpus,
-        ray_remote_args_fn=lambda: {"max_task_retries": RETRIES},
-    )
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # Ray has no other way to set retries
+        return dataset.map_batches(decode, batch_format="pyarrow", max_retries=RETRIES).map_batches(
+            Describer,
+            fn_constructor_args=(model, pool.threads),
+            batch_size=GPU_BATCH_ROWS if pool.gpus else None,
+            batch_format="pyarrow",
+            compute=ray.data.ActorPoolStrategy(size=pool.size),
+            num_cpus=0,
+            num_gpus=pool.gpus,
+            max_task_retries=RETRIES,
+        )

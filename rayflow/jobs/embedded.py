@@ -30,7 +30,7 @@ def embedded_ray() -> Iterator[None]:
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
         AuthenticationTokenLoader.instance().reset_cache()
         try:
-            with patch.dict(os.environ, _environment(home)):
+            with patch.dict(os.environ, _environment(home)), _quiet():
                 ray.init(
                     address="local",
                     include_dashboard=False,
@@ -43,6 +43,19 @@ def embedded_ray() -> Iterator[None]:
         finally:
             ray.shutdown()
             AuthenticationTokenLoader.instance().reset_cache()
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Ray's C++ announces its log level on standard error. A failure to start still comes as an exception."""
+    stderr = os.dup(2)
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
 
 
 def _environment(home: str) -> dict[str, str]:

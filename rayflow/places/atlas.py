@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from rayflow.places.similarity import distinctive, unit
-from rayflow.places.thresholds import CANDIDATES, MOST_EXEMPLARS, OVERLAP, SAME_PLACE
+from rayflow.places.thresholds import CANDIDATES, MOST_EXEMPLARS, OVERLAP, ROOM_VARIANCE, SAME_PLACE
 
 
 class Link(NamedTuple):
@@ -30,10 +30,12 @@ class Atlas:
         self._typical = typical
         self._centres = typical.new_zeros(64, len(typical) + 1)
 
-    @property
-    def centres(self) -> Tensor:
-        """For each place, the direction of its exemplars' mean, in the space of `distinctive`."""
-        return self._centres[: len(self.places)]
+    def looks(self) -> Tensor:
+        """For each place, a vector by which to judge whether it belongs in a room with another."""
+        looks = self._centres[: len(self.places)].clone()
+        for number, place in enumerate(self.places):
+            looks[number] = distinctive(place.vectors, self._typical, ROOM_VARIANCE).mean(0)
+        return looks
 
     def found(self, visits: list[int], vectors: Tensor) -> int:
         """Make a new place of these visits, and return its number."""
@@ -47,7 +49,7 @@ class Atlas:
     def add(self, visits: list[int], vectors: Tensor) -> tuple[int, list[Link]]:
         """Put some visits to one spot into the place that they match, or a new one. Links are one a candidate."""
         views = distinctive(vectors, self._typical)
-        nearness = self.centres @ unit(views.mean(0))
+        nearness = self._centres[: len(self.places)] @ unit(views.mean(0))
         candidates = nearness.topk(min(CANDIDATES, len(self.places))).indices.tolist()
         matrices = {n: views @ distinctive(self.places[n].vectors, self._typical).T for n in candidates}
         scores = {n: float(matrix.mean()) for n, matrix in matrices.items()}

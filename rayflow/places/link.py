@@ -34,7 +34,7 @@ def link(snapshot: Snapshot, store: Store, fingerprints: Sequence[str], device: 
         visits=pa.concat_tables(visits),
         links=pa.concat_tables([snapshot.links, pa.Table.from_pylist([each._asdict() for each in links], LINKS)]),
         exemplars=pa.concat_tables([EXEMPLARS.empty_table(), *_exemplar_tables(atlas)]).combine_chunks(),
-        places=pa.table([np.arange(len(atlas.places)), to_column(atlas.centres.cpu().numpy())], schema=PLACES),
+        places=pa.table([np.arange(len(atlas.places)), to_column(atlas.looks().cpu().numpy())], schema=PLACES),
     )
 
 

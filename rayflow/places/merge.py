@@ -29,5 +29,5 @@ def merge(snapshot: Snapshot) -> pa.Table:
     one_recording = pc.equal(visits["fingerprint"][1:], visits["fingerprint"][:-1]).to_numpy()
     walk = Walk(place[local], end - start, one_recording & (start[1:] == end[:-1]))
     overlaps = Overlaps(place[ends[0]], place[ends[1]], links["similarity"].to_numpy().astype(float))
-    room = group_into_rooms(walk, overlaps, to_matrix(snapshot.places["centre"]))
+    room = group_into_rooms(walk, overlaps, to_matrix(snapshot.places["look"]))
     return pa.table([np.arange(count), place, room[place]], schema=MAP)

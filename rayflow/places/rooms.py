@@ -34,14 +34,14 @@ class Overlaps(NamedTuple):
     similarity: Floats
 
 
-def group_into_rooms(walk: Walk, overlaps: Overlaps, centres: NDArray[np.int8]) -> Numbers:
+def group_into_rooms(walk: Walk, overlaps: Overlaps, place_looks: NDArray[np.int8]) -> Numbers:
     """Each place's room. In each round, groups that are each other's best partner join."""
-    count = len(centres)
+    count = len(place_looks)
     sureness = np.interp(overlaps.similarity, [limit.OVERLAP, limit.SURE_OVERLAP], [0, 1])
     links = _both_ways(overlaps.one, overlaps.other, sureness, count)
     steps = _both_ways(walk.place[:-1], walk.place[1:], walk.unbroken.astype(float), count)
     traffic, walking = (steps + links).sum(axis=1), _walking_seconds(walk, overlaps, count)
-    looks = centres.astype(np.float32)
+    looks = place_looks.astype(np.float32)
     looks /= np.linalg.norm(looks, axis=1, keepdims=True)
 
     group = np.arange(count)  # a group goes by its lowest place, and its traffic and looks gather there
@@ -95,14 +95,25 @@ def _candidates(evidence: csr_array, traffic: Floats, looks: Floats) -> tuple[Nu
 
 
 def _walking_seconds(walk: Walk, overlaps: Overlaps, count: int) -> csr_array:
-    """The quickest known way between neighbouring places."""
+    """How far apart neighbouring places are, on average over the steps and links between them."""
     halves = np.minimum(walk.seconds, limit.STEP_SECONDS) / 2
-    one = np.r_[walk.place[:-1][walk.unbroken], overlaps.one].astype(np.int64)
+    steps = np.where(_on_the_spot(walk), limit.TURN_SECONDS, halves[:-1] + halves[1:])
+    one = np.r_[walk.place[:-1][walk.unbroken], overlaps.one]
     other = np.r_[walk.place[1:][walk.unbroken], overlaps.other]
-    seconds = np.r_[(halves[:-1] + halves[1:])[walk.unbroken], limit.UNLIKE_SECONDS * (1 - overlaps.similarity)]
-    order = np.argsort(seconds, kind="stable")
-    quickest = order[np.unique((one * count + other)[order], return_index=True)[1]]
-    return csr_array((np.maximum(seconds[quickest], 1e-3), (one[quickest], other[quickest])), shape=(count, count))
+    seconds = np.r_[steps[walk.unbroken], limit.UNLIKE_SECONDS * (1 - overlaps.similarity)].clip(limit.TURN_SECONDS)
+    return _both_ways(one, other, seconds, count).multiply(_both_ways(one, other, np.ones(len(one)), count).power(-1))
+
+
+def _on_the_spot(walk: Walk) -> NDArray[np.bool_]:
+    """For each step, whether it is part of a quick return to a place: looking round, not walking."""
+    pause = np.r_[0, ~walk.unbroken] * 2 * limit.LOOK_ROUND_SECONDS  # nothing is quick across unknown time
+    ends = np.cumsum(pause + walk.seconds)
+    by_place = np.argsort(walk.place, kind="stable")
+    left, back = by_place[:-1], by_place[1:]
+    away = ends[back] - walk.seconds[back] - ends[left]
+    quick = (walk.place[left] == walk.place[back]) & (away <= limit.LOOK_ROUND_SECONDS)
+    under_way = np.bincount(left[quick], minlength=len(ends)) - np.bincount(back[quick], minlength=len(ends))
+    return np.cumsum(under_way)[:-1] > 0
 
 
 def _mean_walk(walking: csr_array, members: Numbers) -> float:

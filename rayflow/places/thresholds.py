@@ -3,9 +3,11 @@
 A similarity is 1 for the same view and about 0 for unrelated ones.
 """
 
-# Descriptors are unit vectors, and real views lie about 0.55 from an archive's mean. With very little footage the
-# mean sits among copies of one view, and only noise is left of them. This floor keeps such copies alike.
-NOISE_FLOOR = 0.15
+# Views are compared by how they differ from the archive's typical view. In footage of one room, or of one wall, the
+# typical view takes with it all that they share. So variance that is lacking from these counts as shared.
+PLACE_VARIANCE = 0.24  # for comparing visits
+ROOM_VARIANCE = 0.3  # for comparing groups of places; about what a whole building has
+LEAST_SHARED = 0.0225  # variance that counts as shared in any archive, so that a typical view is not mere noise
 
 # Visits
 LONGEST_SAMPLE_SECONDS = 2.5  # the time up to a later sample than this is unknown
@@ -27,5 +29,7 @@ LIKENESS_GAIN = 5.0  # evidence is multiplied by exp(this * the two groups' simi
 PRIOR_TRAFFIC = 5.0  # transitions added to a group's own, so that one stray transition doesn't decide
 SAME_ROOM = 0.22  # evidence, as a share of the traffic of the quieter group
 STEP_SECONDS = 2.0  # the longest that it takes to walk through a place; the rest of a visit is standing
+LOOK_ROUND_SECONDS = 12.0  # someone who is back at a place this soon has only turned
+TURN_SECONDS = 0.2  # what such a step counts as walking
 UNLIKE_SECONDS = 3.0  # walking time between two linked places, for each unit of similarity that they lack
 ROOM_SECONDS = 3.6  # most mean walking time between a room's places: a third of a corridor stretch's length

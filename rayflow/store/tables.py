@@ -41,7 +41,7 @@ VISITS = pa.schema(
 )
 LINKS = pa.schema({"visit": pa.int64(), "exemplar": pa.int64(), "similarity": pa.float32(), "same_place": pa.bool_()})
 EXEMPLARS = pa.schema({"visit": pa.int64(), "place": pa.int64(), "vector": VECTOR})
-PLACES = pa.schema({"place": pa.int64(), "centre": pa.list_(pa.int8(), VECTOR_LENGTH + 1)})
+PLACES = pa.schema({"place": pa.int64(), "look": pa.list_(pa.int8(), VECTOR_LENGTH + 1)})
 MAP = pa.schema({"local_place": pa.int64(), "place": pa.int64(), "room": pa.int64()})
 
 
