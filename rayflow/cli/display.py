@@ -67,8 +67,8 @@ def summary(result: Summary, archive: Archive) -> None:
     counts = Counter(each["status"] for each in files)
     note("Files: " + (", ".join(f"{counts[status]} {status}" for status in Status if counts[status]) or "none") + ".")
     if total := result.progress.total_seconds:
-        speed = f" ({result.progress.speed:.0f}x real time after start-up)" if result.progress.speed else ""
-        note(f"Decoded {duration(total)} of new footage in {duration(result.elapsed_seconds)}{speed}.")
+        speed = total / result.elapsed_seconds
+        note(f"Decoded {duration(total)} of new footage in {duration(result.elapsed_seconds)}, {speed:.1f}x real time.")
     else:
         note("Nothing new to decode.")
     visits = archive.visits()

@@ -12,7 +12,7 @@ from unittest.mock import patch
 
 import ray
 from ray._private import ray_constants
-from ray._raylet import AuthenticationTokenLoader
+from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
 OBJECT_STORE_BYTES_PER_CORE = 64 << 20  # Ray's default, a third of all memory, lets decoded pictures pile up
 

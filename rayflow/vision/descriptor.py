@@ -1,6 +1,7 @@
 """Describe a picture by a short vector that is alike for views of the same place."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,7 +16,8 @@ from rayflow.footage.decode import Pixels
 PROJECTED = 64  # numbers kept of each patch; their covariance's triangle is the 2080 of `VECTOR_LENGTH`
 ROOT_STEPS = 7
 IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-CPU_BATCH = 8  # pictures whose activations stay in the cache
+GPU_BATCH = 512
+CPU_BATCH = 4  # pictures whose activations stay in the cache
 
 
 class Descriptor:
@@ -24,6 +26,8 @@ class Descriptor:
     def __init__(self, folder: Path, device: str, dtype: torch.dtype | None = None) -> None:
         self.device, self.dtype = torch.device(device), dtype or fastest_precision(device)
         self._model = _load(folder, self.dtype).to(self.device)
+        if device == "cpu" and self.dtype == torch.bfloat16:
+            self._model.set_attn_implementation("eager")  # the fused kernel is the slower one on so few patches
         # NumPy promises that RandomState's stream never changes.
         directions = np.random.RandomState(0).randn(self._model.config.hidden_size, PROJECTED)
         self._projection = torch.from_numpy(np.linalg.qr(directions)[0]).float().to(self.device)
@@ -32,7 +36,8 @@ class Descriptor:
     @torch.inference_mode()
     def __call__(self, pictures: Pixels) -> NDArray[np.float32]:
         """Unit vectors for a stack of pictures of one size."""
-        batches = torch.from_numpy(pictures).to(self.device).split(CPU_BATCH if self.device.type == "cpu" else 512)
+        size = CPU_BATCH if self.device.type == "cpu" else GPU_BATCH
+        batches = torch.from_numpy(pictures).to(self.device).split(size)
         return torch.cat([_pool(self._patches(batch)) for batch in batches]).cpu().numpy()
 
     def _patches(self, pictures: Tensor) -> Tensor:
@@ -53,12 +58,13 @@ def fastest_precision(device: str) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-def _load(folder: Path, dtype: torch.dtype) -> transformers.Dinov2Model:
+def _load(folder: Path, dtype: torch.dtype) -> Any:
     transformers.logging.disable_progress_bar()
     try:
-        model, report = transformers.Dinov2Model.from_pretrained(folder, dtype=dtype, output_loading_info=True)
+        loaded: Any = transformers.Dinov2Model.from_pretrained(folder, dtype=dtype, output_loading_info=True)
     except Exception as error:  # a damaged file fails in safetensors, JSON or torch, which share no base
         raise ModelError(f"The model in {folder} can't be loaded: {error}") from error
+    model, report = loaded
     if report["missing_keys"]:  # transformers would fill these with random numbers
         raise ModelError(f"The model in {folder} is not a whole DINOv2: {len(report['missing_keys'])} weights lack.")
     return model
