@@ -2,7 +2,7 @@ PYTHON ?= $(shell command -v python3.11 || echo python3)
 BIN := $(CURDIR)/.venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: install demo test lint benchmark
+.PHONY: install demo test test-cluster lint benchmark
 
 install: .venv/.install
 
@@ -11,6 +11,11 @@ demo: install
 
 test: .venv/.dev
 	$(BIN)/pytest
+
+# Needs Linux with unshare and ip, and micromamba to fetch an S3 server. The model is fetched before the network goes.
+test-cluster: .venv/.dev .venv/seaweedfs
+	$(BIN)/python -c 'from rayflow.vision.weights import *; download(DEFAULT_MODEL)'
+	WEED=$(CURDIR)/.venv/seaweedfs/bin/weed tests/cluster/sandbox $(BIN)/pytest --override-ini addopts= tests/cluster
 
 # serve/ is installed as rayflow.serve, so the checkers get a copy that is laid out that way.
 lint: .venv/.dev
@@ -27,6 +32,9 @@ benchmark: .venv/.benchmark
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(PIP) --editable .
 	touch $@
+
+.venv/seaweedfs: | .venv/.install
+	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --override-channels --channel conda-forge seaweedfs=4.18
 
 .venv/.dev .venv/.benchmark: .venv/.%: .venv/.install
 	$(PIP) --editable '.[$*]'

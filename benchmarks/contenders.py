@@ -35,9 +35,9 @@ class StockModel:
 
 
 def model_folder():
-    from rayflow.vision.weights import DEFAULT_MODEL, locate
+    from rayflow.vision.weights import DEFAULT_MODEL, download
 
-    return locate(DEFAULT_MODEL)
+    return download(DEFAULT_MODEL)
 
 
 def ray_data(files):
@@ -83,7 +83,7 @@ def decode_span(job):
     from rayflow.footage.decode import samples
     from rayflow.footage.files import open_video
 
-    with open_video(job[0]) as container:
+    with Path(job[0]).open("rb") as file, open_video(file) as container:
         return sum(1 for _ in samples(container, job[1]))
 
 
@@ -94,7 +94,7 @@ def decode_only(files):
 
     jobs = []
     for file in files:
-        with open_video(file) as container:
+        with Path(file).open("rb") as stream, open_video(stream) as container:
             jobs += [(file, span) for span in spans(container.duration / 1e6)]
     with ProcessPoolExecutor(CORES) as pool:
         return sum(pool.map(decode_span, jobs))

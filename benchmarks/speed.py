@@ -39,9 +39,9 @@ def timed(name, footage):
 
 
 def main(footage, rounds=3):
-    from rayflow.vision.weights import DEFAULT_MODEL, locate
+    from rayflow.vision.weights import DEFAULT_MODEL, download
 
-    locate(DEFAULT_MODEL)
+    download(DEFAULT_MODEL)
     files = sorted(Path(footage).rglob("*.mp4"))
     total = sum(map(clips.length, files))
     starts, rates, frames = defaultdict(list), defaultdict(list), {}

@@ -21,7 +21,7 @@ from rayflow.store.store import Store
 from rayflow.store.tables import EMPTY, SAMPLES, to_column
 from rayflow.vision.blank import is_usable
 from rayflow.vision.descriptor import Descriptor
-from rayflow.vision.weights import DEFAULT_MODEL, locate
+from rayflow.vision.weights import DEFAULT_MODEL, fetch
 
 spent = Counter()
 
@@ -36,9 +36,9 @@ def stage(name):
 def main(footage, store):
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
-    descriptor, count = Descriptor(locate(DEFAULT_MODEL), "cpu"), 0
+    descriptor, count = Descriptor(fetch(DEFAULT_MODEL), "cpu"), 0
     for number, path in enumerate(sorted(footage.rglob("*.mp4"))):
-        with stage("decode and shrink"), open_video(path.absolute()) as container:
+        with stage("decode and shrink"), path.open("rb") as file, open_video(file) as container:
             offsets, pictures = zip(*samples(container, Span()), strict=True)
         with stage("blank test"):
             usable = np.array([is_usable(picture) for picture in pictures])

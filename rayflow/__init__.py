@@ -2,13 +2,25 @@
 
 from rayflow.archive import Archive
 from rayflow.contacts.trace import Answer, Contact, Gap
-from rayflow.errors import FootageError, ModelError, QueryError, RayflowError, StoreError, UnknownPersonError
+from rayflow.errors import (
+    ClusterError,
+    FootageError,
+    ModelError,
+    QueryError,
+    RayflowError,
+    ServerError,
+    StoreError,
+    UnknownPersonError,
+)
 from rayflow.jobs.report import Progress, Summary
 from rayflow.jobs.run import run
+from rayflow.jobs.submit import Cluster
 
 __all__ = [
     "Answer",
     "Archive",
+    "Cluster",
+    "ClusterError",
     "Contact",
     "FootageError",
     "Gap",
@@ -16,6 +28,7 @@ __all__ = [
     "Progress",
     "QueryError",
     "RayflowError",
+    "ServerError",
     "StoreError",
     "Summary",
     "UnknownPersonError",

@@ -8,7 +8,8 @@ import pyarrow as pa
 from rayflow.contacts import timeline, usage
 from rayflow.contacts.question import DEFAULT_LINGER_MINUTES, Question
 from rayflow.contacts.trace import Answer, trace
-from rayflow.store.store import Location, Store
+from rayflow.folders import Location
+from rayflow.store.store import Store
 from rayflow.store.tables import Snapshot
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ class Archive:
 
     @classmethod
     def open(cls, store: Location) -> "Archive":
-        return cls(Store(store).newest(timeline.NEEDS))
+        return cls(Store.open(store).newest(timeline.NEEDS))
 
     def contacts(
         self,

@@ -17,6 +17,14 @@ class StoreError(RayflowError):
     """The store is missing, damaged, or was written with other settings."""
 
 
+class ServerError(RayflowError):
+    """A bucket is missing, refuses access or can't be reached."""
+
+
+class ClusterError(RayflowError):
+    """A Ray cluster can't be reached, or refuses a request."""
+
+
 class QueryError(RayflowError):
     """A question can't be answered as it was asked."""
 

@@ -1,5 +1,7 @@
 """The HTTP routes."""
 
+import time
+from collections.abc import AsyncIterator
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, Request, Response
@@ -10,6 +12,7 @@ from rayflow.serve.live import LiveArchive
 
 from rayflow.contacts.question import DEFAULT_LINGER_MINUTES
 from rayflow.errors import QueryError, RayflowError, UnknownPersonError
+from rayflow.jobs import metrics
 from rayflow.store import tokens
 from rayflow.store.store import Store
 
@@ -31,17 +34,25 @@ class ContactQuery(BaseModel):
         return {name: value for name, value in query.items() if value != ""}
 
 
+async def _timed(request: Request) -> AsyncIterator[None]:
+    began = time.perf_counter()
+    try:
+        yield
+    finally:
+        metrics.query_seconds().observe(time.perf_counter() - began, {"route": request.url.path})
+
+
 def build_api(store: Store) -> FastAPI:
     archive = LiveArchive(store)
 
-    async def authorise(
+    def authorise(
         bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
     ) -> None:
         if not (bearer and tokens.is_valid(store, bearer.credentials)):
             advice = "Send `Authorization: Bearer TOKEN`, with a token from `rayflow token create`."
             raise HTTPException(401, advice, {"WWW-Authenticate": "Bearer"})
 
-    v1 = APIRouter(prefix="/v1", dependencies=[Depends(authorise)])
+    v1 = APIRouter(prefix="/v1", dependencies=[Depends(authorise), Depends(_timed)])
 
     @v1.get("/contacts")
     def contacts(query: Annotated[ContactQuery, Query()]) -> Response:

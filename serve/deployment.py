@@ -17,7 +17,10 @@ REQUESTS_AT_ONCE = 32
 QUIET = {"log_level": "ERROR", "enable_access_log": False}  # an access log would list every case's name
 
 
-def application(store: Store) -> serve.Application:
+def application(arguments: dict[str, str]) -> serve.Application:
+    """What serve.yaml deploys. `arguments["store"]` is the store's location."""
+    store = Store.open(arguments["store"])
+
     def build() -> FastAPI:
         return build_api(store)
 
@@ -28,13 +31,14 @@ def application(store: Store) -> serve.Application:
 
 
 @contextmanager
-def serving(store: Store, port: int) -> Iterator[str]:
+def serving(store: str, port: int) -> Iterator[str]:
     """Serve for the length of the block, at the address that it is given."""
     try:
         socket.create_server((HOST, port)).close()
     except OSError as error:  # Serve would retry for a long time, and then give a traceback
         raise RayflowError(f"Can't listen on port {port}: {error.strerror}. Choose another with --port.") from error
+    app = application({"store": store})
     with embedded_ray():
         serve.start(http_options={"host": HOST, "port": port}, logging_config=QUIET)
-        serve.run(application(store), logging_config=QUIET)
+        serve.run(app, logging_config=QUIET)
         yield f"http://{HOST}:{port}"

@@ -15,10 +15,11 @@ class LiveArchive:
 
     def current(self) -> Archive:
         """Waits for a new merge rather than answer from the old one, which would miss the newest contacts."""
-        with self._lock:
-            if (heads := self._store.heads()) != self._heads:
-                self._archive, self._heads = self._merged(), heads
-            return self._archive
+        if self._store.heads() != self._heads:
+            with self._lock:
+                if (heads := self._store.heads()) != self._heads:
+                    self._archive, self._heads = self._merged(), heads
+        return self._archive
 
     def _merged(self) -> Archive:
         snapshot = self._store.newest(["recordings", *merge.NEEDS])

@@ -6,7 +6,7 @@ from hypothesis import settings
 from kit import Command
 
 from rayflow.evaluation.staging import stage
-from rayflow.vision.weights import DEFAULT_MODEL, locate
+from rayflow.vision.weights import DEFAULT_MODEL, download
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
@@ -21,7 +21,7 @@ class Ward(NamedTuple):
 
 @pytest.fixture(scope="session")
 def model():
-    return locate(DEFAULT_MODEL)
+    return download(DEFAULT_MODEL)
 
 
 @pytest.fixture(scope="session")

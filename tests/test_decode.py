@@ -26,7 +26,7 @@ def number_of(pixels):
 def decode(path, cuts=()):
     found = []
     for start, end in pairwise([-np.inf, *cuts, np.inf]):
-        with open_video(path) as container:
+        with path.open("rb") as file, open_video(file) as container:
             found += samples(container, Span(start, end))
     return found
 

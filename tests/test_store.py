@@ -4,6 +4,7 @@ import pytest
 from kit import snapshot
 
 from rayflow import Archive, StoreError
+from rayflow.store.parquet import put_table
 from rayflow.store.store import Store
 
 
@@ -40,7 +41,7 @@ def test_a_writer_that_fell_behind_publishes_nothing(tmp_path):
 def test_an_unfinished_snapshot_is_ignored_and_swept_away(tmp_path):
     store = Store.create(tmp_path)
     store.publish(sized(1), replacing=[])
-    store.shelf.put_table("snapshots/00000002-killed/visits.parquet", sized(5).visits)
+    put_table(store.folder, "snapshots/00000002-killed/visits.parquet", sized(5).visits)
     assert len(Archive.open(tmp_path).visits()) == 1
     for count in (2, 3):
         store.publish(sized(count), replacing=store.heads())
@@ -67,8 +68,6 @@ def test_what_is_not_a_store_of_this_format_is_refused(tmp_path):
         Archive.open(tmp_path)
     with pytest.raises(StoreError, match="other files"):
         Store.create(tmp_path)
-    with pytest.raises(StoreError, match="URL"):
-        Store.create("s3://results")
     (tmp_path / "store.json").write_text('{"format_version": 99}')
     with pytest.raises(StoreError, match="Upgrade"):
         Archive.open(tmp_path)

@@ -11,7 +11,7 @@ from rayflow import ModelError
 from rayflow.store.tables import VECTOR_LENGTH
 from rayflow.vision.blank import is_usable
 from rayflow.vision.descriptor import Descriptor
-from rayflow.vision.weights import locate
+from rayflow.vision.weights import fetch
 
 rng = np.random.default_rng(0)
 y, x = np.mgrid[:126, :224]
@@ -42,7 +42,7 @@ def test_a_dim_room_is_used_and_a_dark_one_is_not():
 
 def test_vectors_are_nearest_for_the_same_view_at_either_precision(model):
     pictures = np.stack([small(room, heading) for room in range(4) for heading in (0, 0.15)])
-    exact, quick = (Descriptor(model, "cpu", dtype)(pictures) for dtype in (torch.float32, torch.bfloat16))
+    exact, quick = (Descriptor(fetch(str(model)), "cpu", dtype)(pictures) for dtype in (torch.float32, torch.bfloat16))
     assert exact.shape == (8, VECTOR_LENGTH)
     assert (exact @ exact.T - np.eye(8)).argmax(1).tolist() == [1, 0, 3, 2, 5, 4, 7, 6]
     assert (exact * quick).sum(1).min() > 0.99
@@ -51,9 +51,9 @@ def test_vectors_are_nearest_for_the_same_view_at_either_precision(model):
 def test_a_model_that_lacks_weights_is_refused(model, tmp_path):
     shutil.copy(model / "model.safetensors", tmp_path)
     with pytest.raises(ModelError, match=r"lacks config\.json"):
-        locate(str(tmp_path))
+        fetch(str(tmp_path))
     config = json.loads((model / "config.json").read_text())
     deeper = {key: value for key, value in config.items() if not key.startswith(("out_", "stage_"))}
     (tmp_path / "config.json").write_text(json.dumps({**deeper, "num_hidden_layers": 13}))
     with pytest.raises(ModelError, match="not a whole DINOv2"):
-        Descriptor(locate(str(tmp_path)), "cpu")
+        Descriptor(fetch(str(tmp_path)), "cpu")

@@ -10,16 +10,15 @@ from typing import Annotated
 import typer
 
 import rayflow
-from rayflow.cli import display, export, token
-from rayflow.cli.options import ModelOption, StoreOption
+from rayflow.cli import display, export, job, token
+from rayflow.cli.options import DEFAULT_ADDRESS, AddressOption, FootageArgument, GpusOption, ModelOption, StoreOption
 from rayflow.contacts.question import DEFAULT_LINGER_MINUTES
-from rayflow.store.store import Store
+from rayflow.jobs.report import SOME_LEFT_OUT
 from rayflow.vision.weights import DEFAULT_MODEL
-
-SOME_LEFT_OUT = 3
 
 app = typer.Typer(help=rayflow.__doc__, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(export.export)
+app.add_typer(job.app, name="job")
 app.add_typer(token.app, name="token")
 
 
@@ -30,19 +29,36 @@ class AnswerFormat(StrEnum):
 
 @app.command()
 def run(
-    footage: Annotated[str, typer.Argument(help="A folder with a folder of videos for each person.")],
-    store: StoreOption,
-    model: ModelOption = DEFAULT_MODEL,
+    footage: FootageArgument, store: StoreOption, model: ModelOption = DEFAULT_MODEL, gpus: GpusOption = None
 ) -> None:
     """Add new recordings to the store. Exits 3 if some are partial, held or failed."""
     try:
         with display.progress_bar() as on_progress:
-            summary = rayflow.run(footage, store, model=model, on_progress=on_progress)
+            summary = rayflow.run(footage, store, model=model, gpus=gpus, on_progress=on_progress)
     except KeyboardInterrupt:
         raise rayflow.RayflowError("Stopped. The same command goes on from the last finished recording.") from None
     display.summary(summary, rayflow.Archive.open(store))
     if not summary.complete:
         raise typer.Exit(SOME_LEFT_OUT)
+
+
+@app.command()
+def submit(
+    footage: FootageArgument,
+    store: StoreOption,
+    address: AddressOption = DEFAULT_ADDRESS,
+    model: ModelOption = DEFAULT_MODEL,
+    gpus: GpusOption = None,
+    wait: Annotated[bool, typer.Option(help="Show the log until the job ends, and exit as `run` does.")] = True,
+) -> None:
+    """Do `run` on a Ray cluster, and print the job's name. With `--address local`, do it here."""
+    if address == "local":
+        run(footage, store, model, gpus)
+        return
+    cluster = rayflow.Cluster(address)
+    print(name := cluster.submit(footage, store, model=model, gpus=gpus), flush=True)
+    if wait:
+        job.watch(cluster, name)
 
 
 @app.command()
@@ -68,10 +84,9 @@ def contacts(
 @app.command()
 def serve(store: StoreOption, port: Annotated[int, typer.Option(min=1, max=65535)] = 8000) -> None:
     """Answer questions over HTTP, on this machine's loopback address, until stopped."""
-    opened = Store(store)
     from rayflow.serve.deployment import serving
 
-    with serving(opened, port) as address:
+    with serving(store, port) as address:
         display.note(f"Serving at {address}. Requests need a token from `rayflow token create`. Ctrl-C stops.")
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         while True:

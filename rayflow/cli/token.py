@@ -16,13 +16,13 @@ Name = Annotated[str, typer.Argument(help="Who holds the token.")]
 @app.command()
 def create(name: Name, store: StoreOption, role: tokens.Role = tokens.Role.TRACER) -> None:
     """Print a new token. It can't be shown again."""
-    print(tokens.create(Store(store), name, role))
+    print(tokens.create(Store.open(store), name, role))
 
 
 @app.command("list")
 def list_holders(store: StoreOption) -> None:
     """Show who holds a token."""
-    holders = tokens.holders(Store(store)).values()
+    holders = tokens.holders(Store.open(store)).values()
     display.table(
         ["name", "role", "created"], sorted((each["name"], each["role"], each["created"]) for each in holders)
     )
@@ -31,4 +31,4 @@ def list_holders(store: StoreOption) -> None:
 @app.command()
 def revoke(name: Name, store: StoreOption) -> None:
     """End a holder's access, at once."""
-    tokens.revoke(Store(store), name)
+    tokens.revoke(Store.open(store), name)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
-from pathlib import Path
 
 
 class Status(StrEnum):
@@ -29,7 +28,11 @@ class Recording:
     clock: str | None = None  # where `start` came from
     reason: str | None = None
     fingerprint: str | None = None
-    file: Path | None = field(default=None, compare=False)  # where this run found it; not stored
+    file: str = field(default="", compare=False)  # `path` as the disk spells it, if this run found it; not stored
+
+    def like(self, other: "Recording") -> "Recording":
+        """This file, with what is known of another with the same content."""
+        return replace(other, path=self.path, person=self.person, file=self.file)
 
     def marked(self, status: Status, reason: str) -> "Recording":
         return replace(self, status=status, reason=reason)

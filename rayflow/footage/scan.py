@@ -2,14 +2,16 @@
 
 import os
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from pathlib import Path
+from pathlib import PurePosixPath
+from typing import BinaryIO
 
 import av
 
 from rayflow.errors import FootageError
+from rayflow.folders import Entry, Folder
 from rayflow.footage.clock import UntrustedClockError, read_clock
 from rayflow.footage.files import explain, fingerprint, open_video
 from rayflow.footage.recording import Recording, Status
@@ -17,53 +19,47 @@ from rayflow.footage.recording import Recording, Status
 # Any file that opens as a video is a recording. These decide only what to say about one that doesn't.
 VIDEO_SUFFIXES = {".mp4", ".mov", ".m4v", ".3gp", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg", ".wmv"}
 PREVIEW_SUFFIXES = {".lrv", ".lrf"}  # small copies that cameras write beside the real file
+SYSTEM_FOLDERS = {"lost+found", "$RECYCLE.BIN", "System Volume Information", "__MACOSX"}
 MOST_SECONDS = 7 * 24 * 3600
+FILES_AT_ONCE = 8
 
 
-def scan(footage: Path, *, known: Mapping[str, Recording], skip: Path) -> list[Recording]:
+def scan(footage: Folder, *, known: Mapping[str, Recording], store: Folder) -> list[Recording]:
     """One entry a file, in path order. A file whose fingerprint is `known` is not opened as a video again."""
-    with ThreadPoolExecutor() as threads:
-        return list(threads.map(lambda path: _inspect(footage, path, known), sorted(_walk(footage, skip))))
+    entries = sorted(each for each in footage.walk() if not f"{footage}/{each.name}".startswith(f"{store}/"))
+    with ThreadPoolExecutor(FILES_AT_ONCE) as threads:
+        return list(threads.map(lambda entry: _inspect(footage, entry, known), entries))
 
 
-def _walk(footage: Path, skip: Path) -> Iterator[Path]:
-    """Every file, and every folder that can't be listed. Follows links, but enters no folder twice."""
-    entered, unreadable = {skip.resolve()}, list[OSError]()
-    for folder, folders, names in os.walk(footage, onerror=unreadable.append, followlinks=True):
-        if (real := Path(folder).resolve()) in entered:
-            folders.clear()
-            continue
-        entered.add(real)
-        folders.sort()
-        yield from (Path(folder, name) for name in names)
-    yield from (Path(error.filename) for error in unreadable)
-
-
-def _inspect(footage: Path, path: Path, known: Mapping[str, Recording]) -> Recording:
-    name = os.fsencode(path.relative_to(footage)).decode(errors="backslashreplace")
-    top, _, below = name.partition("/")
-    recording = Recording(name, unicodedata.normalize("NFC", top) if below or path.is_dir() else None, file=path)
-    if any(part.startswith(".") for part in name.split("/")) or top in ("lost+found", "$RECYCLE.BIN", "__MACOSX"):
+def _inspect(footage: Folder, entry: Entry, known: Mapping[str, Recording]) -> Recording:
+    name = os.fsencode(entry.name).decode(errors="backslashreplace")
+    top, slash, _ = name.partition("/")
+    suffix = PurePosixPath(name).suffix.lower()
+    recording = Recording(name, unicodedata.normalize("NFC", top) if slash else None, file=entry.name)
+    if any(part.startswith(".") or part in SYSTEM_FOLDERS for part in name.split("/")):
         return Recording(name, None).marked(Status.IGNORED, "a hidden or system file")
-    if path.suffix.lower() in PREVIEW_SUFFIXES:
+    if suffix in PREVIEW_SUFFIXES:
         return recording.marked(Status.IGNORED, "a camera's preview copy")
-    if path.is_fifo() or path.is_socket():
-        return recording.marked(Status.IGNORED, "not a file")
+    if entry.problem:
+        return recording.marked(Status.FAILED, entry.problem)
     try:
-        recording = replace(recording, fingerprint=fingerprint(path))
-        if recording.person and (seen := known.get(recording.fingerprint or "")):
-            return replace(seen, path=recording.path, person=recording.person, file=path)
-        return _probe(path, recording)
-    except (FootageError, OSError, av.FFmpegError) as error:
-        if path.suffix.lower() not in VIDEO_SUFFIXES and recording.fingerprint:
+        if not entry.size:
+            raise FootageError("the file is empty")
+        with footage.open(entry.name) as file:
+            recording = replace(recording, fingerprint=fingerprint(file))
+            if recording.person and (seen := known.get(recording.fingerprint or "")):
+                return recording.like(seen)
+            return _probe(file, recording)
+    except (FootageError, av.FFmpegError) as error:
+        if suffix not in VIDEO_SUFFIXES:
             return recording.marked(Status.IGNORED, "not a video")
         return recording.marked(Status.FAILED, str(error) if isinstance(error, FootageError) else explain(error))
+    except OSError as error:
+        return recording.marked(Status.FAILED, explain(error))
 
 
-def _probe(path: Path, recording: Recording) -> Recording:
-    if not path.stat().st_size:
-        raise FootageError("the file is empty")
-    with open_video(path) as container:
+def _probe(file: BinaryIO, recording: Recording) -> Recording:
+    with open_video(file) as container:
         if not container.streams.video:
             raise FootageError("it has no video stream")
         stream = container.streams.video[0]

@@ -2,23 +2,29 @@
 
 import logging
 import os
+import pickle
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import partial
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import ray.data
-from ray.exceptions import ActorDiedError
 
-from rayflow.errors import ModelError
+from rayflow.folders import Folder
 from rayflow.footage.decode import spans
-from rayflow.jobs import hardware
+from rayflow.footage.recording import Recording
+from rayflow.jobs.hardware import Layout
+from rayflow.jobs.report import Meter
 from rayflow.jobs.stages import Describer, decode
 from rayflow.store.tables import SAMPLES
+from rayflow.vision.weights import Weights
 
 RETRIES = 2  # Ray's default, no limit, would try a file that crashes the decoder for ever
+ACTOR_START_DEATHS = 10  # in a row; spot nodes go at any moment, and Ray's default allows none
+TASK_SECONDS = 30  # of footage, that short recordings are bundled up to
 BLOCK_BYTES = 2 << 20
 GPU_BATCH_ROWS = 256
 
@@ -47,49 +53,69 @@ class _Parts:
 
 
 def describe(
-    files: Mapping[str, tuple[Path, float]], model: Path, advance: Callable[[str, int], None]
+    footage: Folder, recordings: Mapping[str, Recording], weights: Weights, layout: Layout, meter: Meter
 ) -> Iterator[tuple[str, pa.Table | str]]:
-    """From each fingerprint's path and length, yield its samples, or the reason why it has none."""
-    work = [
-        {"fingerprint": fingerprint, "path": os.fsencode(path), "start": span.start, "end": span.end}
-        for fingerprint, (path, seconds) in files.items()
-        for span in spans(seconds)
-    ]
-    waiting = {fingerprint: _Parts(len(spans(seconds))) for fingerprint, (_, seconds) in files.items()}
-    for batch in _batches(pa.Table.from_pylist(work), model):
-        for fingerprint in batch["fingerprint"].unique().to_pylist():
-            parts = waiting[fingerprint]
-            advance(fingerprint, parts.add(batch.filter(pc.field("fingerprint") == fingerprint)))
-            if parts.spans_left == parts.samples_left == 0:
-                yield fingerprint, waiting.pop(fingerprint).outcome()
-    for fingerprint in waiting:
-        yield fingerprint, "the process that was reading it kept crashing"
+    """For each recording's fingerprint, yield its samples, or the reason why it has none."""
+    shared, left = ray.put(weights), dict(recordings)
+    # The second pass takes what was lost with a node, or shared a task with a file that crashed the decoder.
+    for task_seconds in (TASK_SECONDS, 0):
+        waiting = {name: _Parts(len(spans(each.seconds or 0))) for name, each in left.items()}
+        dataset = _dataset(footage, list(_tasks(left, task_seconds)), shared, layout)
+        batch: pa.Table
+        for batch in dataset.iter_batches(batch_size=None, batch_format="pyarrow"):
+            if fatal := batch["fatal"].drop_null():
+                raise pickle.loads(fatal[0].as_py())
+            for name in batch["fingerprint"].unique().to_pylist():
+                parts = waiting[name]
+                meter.advance(name, parts.add(batch.filter(pc.field("fingerprint") == name)))
+                if parts.spans_left == parts.samples_left == 0:
+                    del left[name]
+                    yield name, waiting.pop(name).outcome()
+        if not left:
+            return
+    for name in left:
+        yield name, "the process that was reading it kept crashing"
 
 
-def _batches(work: pa.Table, model: Path) -> Iterator[pa.Table]:
-    try:
-        yield from _dataset(work, model).iter_batches(batch_size=None, batch_format="pyarrow")
-    except ActorDiedError as error:  # Ray passes on only the text of what a constructor raised
-        last_line = str(error).strip().splitlines()[-1]
-        raise ModelError(last_line.removeprefix("rayflow.errors.ModelError: ")) from error
+def _tasks(recordings: Mapping[str, Recording], least_seconds: float) -> Iterator[pa.Table]:
+    rows: list[dict[str, Any]] = []
+    seconds = 0.0
+    for name, recording in recordings.items():
+        parts = spans(recording.seconds or 0)
+        for span in parts:
+            rows.append(
+                {"fingerprint": name, "file": os.fsencode(recording.file), "start": span.start, "end": span.end}
+            )
+            seconds += max(1, (recording.seconds or 0) / len(parts))
+            if seconds >= least_seconds:
+                yield pa.Table.from_pylist(rows)
+                rows, seconds = [], 0
+    if rows:
+        yield pa.Table.from_pylist(rows)
 
 
-def _dataset(work: pa.Table, model: Path) -> ray.data.Dataset:
+def _dataset(
+    footage: Folder, tasks: list[pa.Table], weights: "ray.ObjectRef[Weights]", layout: Layout
+) -> ray.data.Dataset:
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
-    dataset = ray.data.from_arrow([work.take([row]) for row in range(len(work))])
+    dataset = ray.data.from_arrow(tasks)
     context = dataset.context
     context.enable_progress_bars = context.print_on_execution_start = False
     context.target_max_block_size = BLOCK_BYTES
-    context.max_errored_blocks = -1  # a lost block leaves its recording without a receipt, and that one fails alone
-    pool = hardware.describers()
+    context.max_errored_blocks = -1  # a lost block leaves its recording without a receipt
+    context.max_consecutive_actor_init_deaths = ACTOR_START_DEATHS
+    context.execution_options.resource_limits = ray.data.ExecutionResources.for_limits(gpu=layout.most_gpus)
+    least, first, most = layout.describers
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # Ray has no other way to set retries
-        return dataset.map_batches(decode, batch_format="pyarrow", max_retries=RETRIES).map_batches(
+        return dataset.map_batches(
+            partial(decode, footage=footage), batch_format="pyarrow", num_cpus=layout.decoder_cpus, max_retries=RETRIES
+        ).map_batches(
             Describer,
-            fn_constructor_args=(model, pool.threads),
-            batch_size=GPU_BATCH_ROWS if pool.gpus else None,
+            fn_constructor_args=([weights], layout.describer_threads),
+            batch_size=GPU_BATCH_ROWS if layout.describer_gpus else None,
             batch_format="pyarrow",
-            compute=ray.data.ActorPoolStrategy(size=pool.size),
-            num_cpus=0,
-            num_gpus=pool.gpus,
+            compute=ray.data.ActorPoolStrategy(min_size=least, initial_size=first, max_size=most),
+            num_cpus=layout.describer_cpus,
+            num_gpus=layout.describer_gpus,
             max_task_retries=RETRIES,
         )

@@ -14,20 +14,33 @@ import ray
 from ray._private import ray_constants
 from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
-OBJECT_STORE_BYTES_PER_CORE = 64 << 20  # Ray's default, a third of all memory, lets decoded pictures pile up
+OBJECT_STORE_BYTES_PER_CORE = 96 << 20  # Ray's default, a third of all memory, lets decoded pictures pile up
+CLOUD_FOLDERS = (".aws", ".azure", ".config")  # where workers look for buckets' credentials
+
+
+@contextmanager
+def connected_ray() -> Iterator[None]:
+    """The Ray that the caller has joined, the one whose job this is, or else a private one."""
+    if ray.is_initialized():
+        yield
+    elif "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ:
+        with _quiet():
+            ray.init(address="auto", log_to_driver=False, logging_level=logging.ERROR)
+        yield
+    else:
+        with embedded_ray():
+            yield
 
 
 @contextmanager
 def embedded_ray() -> Iterator[None]:
-    """Use the Ray that the caller has joined, or else a private one for the length of the block."""
-    if ray.is_initialized():
-        yield
-        return
     # Not under TMPDIR: Ray's socket paths must stay under about 100 characters.
     folder = TemporaryDirectory(prefix="rayflow-", dir=os.environ.get("RAY_TMPDIR", "/tmp"), ignore_cleanup_errors=True)
     with folder as home, patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False):
         # Ray asks the cloud metadata addresses where it is, even with statistics off, unless HOME holds this file.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+        for name in CLOUD_FOLDERS:
+            Path(home, name).symlink_to(Path.home() / name)
         AuthenticationTokenLoader.instance().reset_cache()
         try:
             with patch.dict(os.environ, _environment(home)), _quiet():
@@ -68,5 +81,5 @@ def _environment(home: str) -> dict[str, str]:
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite its name, what keeps Ray off the LAN address on Linux
         "RAY_USAGE_STATS_ENABLED": "0",
         "HF_HUB_OFFLINE": "1",
-        "no_proxy": "*",
+        "no_proxy": ",".join(filter(None, [os.environ.get("no_proxy"), "127.0.0.1", "localhost"])),
     }

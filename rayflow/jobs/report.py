@@ -8,6 +8,8 @@ import pyarrow as pa
 
 from rayflow.footage.recording import NEEDS_ATTENTION
 
+SOME_LEFT_OUT = 3  # the exit status of a run that finished, but not with every recording whole
+
 
 @dataclass(frozen=True)
 class Progress:

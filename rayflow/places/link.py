@@ -10,7 +10,7 @@ from torch import Tensor
 
 from rayflow.places.atlas import Atlas, Link
 from rayflow.places.graph import typical, visit_vectors
-from rayflow.store.store import Store
+from rayflow.store.store import Store, read_ahead
 from rayflow.store.tables import EXEMPLARS, LINKS, PLACES, VISITS, Snapshot, to_column, to_matrix
 
 Exemplars = tuple[list[int], Tensor]  # of one place: visit numbers, and their vectors
@@ -22,9 +22,9 @@ def link(snapshot: Snapshot, store: Store, fingerprints: Sequence[str], device: 
     first_visit, first_place = len(snapshot.visits), len(snapshot.map)
     atlas = _atlas(snapshot, store, fingerprints, device)
     links: list[Link] = []
-    for fingerprint in fingerprints:
-        graph = _numbered(store.graph(fingerprint), first_visit)
-        local_places = list(_local_places(graph, store.samples(fingerprint), device))
+    for fingerprint, (rows, samples) in zip(fingerprints, _read(store, fingerprints), strict=True):
+        graph = _numbered(rows, first_visit)
+        local_places = list(_local_places(graph, samples, device))
         for exemplars in local_places:
             links += atlas.add(*exemplars)[1]
         columns = [graph["visit"], [fingerprint] * len(graph), graph["start_offset"], graph["end_offset"]]
@@ -45,14 +45,18 @@ def _atlas(snapshot: Snapshot, store: Store, fingerprints: Sequence[str], device
     total, count = typical(vectors[:0]), len(snapshot.map)
     for (_, exemplars), local_places in zip(old, np.bincount(snapshot.map["place"]).tolist(), strict=True):
         total += typical(exemplars) * local_places
-    for fingerprint in fingerprints:
-        for _, exemplars in _local_places(_numbered(store.graph(fingerprint), 0), store.samples(fingerprint), device):
+    for graph, samples in _read(store, fingerprints):
+        for _, exemplars in _local_places(_numbered(graph, 0), samples, device):
             total += typical(exemplars)
             count += 1
     atlas = Atlas(total / max(1, count))
     for place in old:
         atlas.found(*place)
     return atlas
+
+
+def _read(store: Store, fingerprints: Sequence[str]) -> Iterator[tuple[pa.Table, pa.Table]]:
+    return read_ahead(lambda fingerprint: (store.graph(fingerprint), store.samples(fingerprint)), fingerprints)
 
 
 def _numbered(graph: pa.Table, first: int) -> pa.Table:

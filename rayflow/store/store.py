@@ -1,86 +1,94 @@
 """A store: each recording's samples and graph, written once, and snapshots of the whole archive."""
 
 import json
-import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 from uuid import uuid4
 
 import pyarrow as pa
 
 from rayflow.errors import StoreError
-from rayflow.store.shelf import Shelf
+from rayflow.folders import Folder, Location, open_folder
+from rayflow.store.parquet import get_table, put_table
 from rayflow.store.tables import EMPTY, FORMAT_VERSION, GRAPH, SAMPLES, SNAPSHOT_SCHEMAS, Snapshot
 
-Location = str | os.PathLike[str]
+T = TypeVar("T")
 HEADER = "store.json"
 MARKER = "complete"
+READS_AT_ONCE = 8
 
 
 class Store:
     """Needs no lock. Objects are written whole under names that nobody else uses, or with content that is the same."""
 
-    def __init__(self, location: Location) -> None:
-        self.shelf = Shelf(location)
-        root = self.shelf.root
-        if not self.shelf.has(HEADER):
-            raise StoreError(f"There is no store at {root}. `rayflow run FOOTAGE --store STORE` makes one.")
+    def __init__(self, folder: Folder) -> None:
+        self.folder = folder
+        if not self.folder.has(HEADER):
+            raise StoreError(f"There is no store at {folder}. `rayflow run FOOTAGE --store STORE` makes one.")
         try:
-            version = json.loads(self.shelf.get(HEADER))["format_version"]
+            version = json.loads(self.folder.get(HEADER))["format_version"]
         except (ValueError, KeyError, TypeError) as error:
-            raise StoreError(f"{root / HEADER} is damaged. Restore it from a backup.") from error
+            raise StoreError(f"{folder}/{HEADER} is damaged. Restore it from a backup.") from error
         if version != FORMAT_VERSION:
-            raise StoreError(f"{root} has format {version}, and this rayflow reads {FORMAT_VERSION}. Upgrade rayflow.")
+            raise StoreError(
+                f"{folder} has format {version}, and this rayflow reads {FORMAT_VERSION}. Upgrade rayflow."
+            )
 
     @classmethod
-    def create(cls, location: Location) -> "Store":
+    def open(cls, location: Location) -> "Store":
+        return cls(open_folder(location))
+
+    @classmethod
+    def create(cls, location: Location, patience_seconds: float = 0) -> "Store":
         """Open the store, making it first if the folder is missing or empty."""
-        shelf = Shelf(location)
-        names = set(shelf.names()) - {"lost+found"}
+        folder = open_folder(location, patience_seconds)
+        names = set(folder.names()) - {"lost+found"}
         if not names:
-            shelf.put(HEADER, json.dumps({"format_version": FORMAT_VERSION}).encode())
-        elif not shelf.has(HEADER):
-            raise StoreError(f"{shelf.root} has other files in it. Give the store a new or empty folder.")
-        return cls(location)
+            folder.put(HEADER, json.dumps({"format_version": FORMAT_VERSION}).encode())
+        elif not folder.has(HEADER):
+            raise StoreError(f"{folder} has other files in it. Give the store a new or empty folder.")
+        return cls(folder)
 
     def check_model(self, fingerprint: str) -> None:
         """Vectors of two models can't be compared, so a store keeps to one."""
-        if others := [name for name in self.shelf.names("model") if name != fingerprint]:
+        if others := [name for name in self.folder.names("model") if name != fingerprint]:
             raise StoreError(
-                f"{self.shelf.root} was built with another model (weights {others[0]}, not {fingerprint}). "
+                f"{self.folder} was built with another model (weights {others[0]}, not {fingerprint}). "
                 "Use that model, or a new store."
             )
 
     def claim_model(self, fingerprint: str) -> None:
         """Call before committing this model's samples. Of two runs that claim at once, at least one backs off."""
-        if self.shelf.has(f"model/{fingerprint}"):
+        if self.folder.has(f"model/{fingerprint}"):
             return
-        self.shelf.put(f"model/{fingerprint}", b"")
+        self.folder.put(f"model/{fingerprint}", b"")
         try:
             self.check_model(fingerprint)
         except StoreError:
-            self.shelf.remove(f"model/{fingerprint}")
+            self.folder.remove(f"model/{fingerprint}")
             raise
 
     def finished(self) -> set[str]:
         """The fingerprints of the recordings that need no more decoding."""
-        return {name.removesuffix(".parquet") for name in self.shelf.names("graphs")}
+        return {name.removesuffix(".parquet") for name in self.folder.names("graphs")}
 
     def commit(self, fingerprint: str, samples: pa.Table, graph: pa.Table) -> None:
-        self.shelf.put_table(f"samples/{fingerprint}.parquet", samples)
-        self.shelf.put_table(f"graphs/{fingerprint}.parquet", graph)
+        put_table(self.folder, f"samples/{fingerprint}.parquet", samples)
+        put_table(self.folder, f"graphs/{fingerprint}.parquet", graph)
 
     def samples(self, fingerprint: str) -> pa.Table:
-        return self.shelf.get_table(f"samples/{fingerprint}.parquet", SAMPLES)
+        return get_table(self.folder, f"samples/{fingerprint}.parquet", SAMPLES)
 
     def graph(self, fingerprint: str) -> pa.Table:
-        return self.shelf.get_table(f"graphs/{fingerprint}.parquet", GRAPH)
+        return get_table(self.folder, f"graphs/{fingerprint}.parquet", GRAPH)
 
     def heads(self) -> list[str]:
         """The newest generation's complete snapshots. There are several only if runs published at the same moment."""
         while True:
-            names = self.shelf.names("snapshots")
-            complete = [name for name in names if self.shelf.has(f"snapshots/{name}/{MARKER}")]
-            if names == self.shelf.names("snapshots"):
+            names = self.folder.names("snapshots")
+            complete = [name for name in names if self.folder.has(f"snapshots/{name}/{MARKER}")]
+            if names == self.folder.names("snapshots"):
                 return [name for name in complete if _generation(name) == _generation(complete[-1])]
 
     def read(self, tables: Collection[str] = Snapshot._fields) -> dict[str, Snapshot]:
@@ -91,7 +99,7 @@ class Store:
                 return {head: EMPTY._replace(**{name: self._table(head, name) for name in tables}) for head in heads}
             except FileNotFoundError as error:
                 if heads == self.heads():  # otherwise a run replaced them while they were being read
-                    raise StoreError(f"{error.filename} is missing. Restore it from a backup.") from error
+                    raise StoreError(f"{error.filename or error} is missing. Restore it from a backup.") from error
 
     def newest(self, tables: Collection[str]) -> Snapshot:
         """Empty until the first run has finished."""
@@ -100,24 +108,31 @@ class Store:
     def publish(self, snapshot: Snapshot, replacing: list[str]) -> None:
         """Make `snapshot` the newest, unless another run has moved on from `replacing`. Callers read again to see."""
         generation = 1 + max(map(_generation, replacing), default=0)
-        folder = f"snapshots/{generation:08}-{uuid4().hex[:12]}"
+        name = f"snapshots/{generation:08}-{uuid4().hex[:12]}"
         try:
-            for name, table in snapshot._asdict().items():
-                self.shelf.put_table(f"{folder}/{name}.parquet", table)
+            for kind, table in snapshot._asdict().items():
+                put_table(self.folder, f"{name}/{kind}.parquet", table)
             if self.heads() != replacing:
-                self.shelf.remove_folder(folder)
+                self.folder.remove(name)
                 return
-            self.shelf.put(f"{folder}/{MARKER}", b"")
+            self.folder.put(f"{name}/{MARKER}", b"")
         except FileNotFoundError:
             if self.heads() == replacing:  # otherwise a later generation swept this folder away
                 raise
             return
-        for name in self.shelf.names("snapshots"):
-            if _generation(name) < generation:
-                self.shelf.remove_folder(f"snapshots/{name}")
+        for older in self.folder.names("snapshots"):
+            if _generation(older) < generation:
+                self.folder.remove(f"snapshots/{older}")
 
     def _table(self, head: str, name: str) -> pa.Table:
-        return self.shelf.get_table(f"snapshots/{head}/{name}.parquet", SNAPSHOT_SCHEMAS[name])
+        return get_table(self.folder, f"snapshots/{head}/{name}.parquet", SNAPSHOT_SCHEMAS[name])
+
+
+def read_ahead(read: Callable[[str], T], fingerprints: Sequence[str]) -> Iterator[T]:
+    """Read several recordings' files at a time, because each request to a bucket takes a while."""
+    with ThreadPoolExecutor(READS_AT_ONCE) as threads:
+        for first in range(0, len(fingerprints), READS_AT_ONCE):
+            yield from threads.map(read, fingerprints[first : first + READS_AT_ONCE])
 
 
 def _generation(name: str) -> int:

@@ -26,17 +26,17 @@ class Holder(TypedDict):
 def create(store: Store, name: str, role: Role) -> str:
     token = f"rayflow_{secrets.token_urlsafe(32)}"
     holder = Holder(name=name, role=role, created=datetime.now(UTC).isoformat(timespec="seconds"))
-    store.shelf.put(_object(token), json.dumps(holder).encode())
+    store.folder.put(_object(token), json.dumps(holder).encode())
     return token
 
 
 def is_valid(store: Store, token: str) -> bool:
-    return store.shelf.has(_object(token))
+    return store.folder.has(_object(token))
 
 
 def holders(store: Store) -> dict[str, Holder]:
     """Who holds each token, by the name of its object."""
-    return {f"tokens/{name}": json.loads(store.shelf.get(f"tokens/{name}")) for name in store.shelf.names("tokens")}
+    return {f"tokens/{name}": json.loads(store.folder.get(f"tokens/{name}")) for name in store.folder.names("tokens")}
 
 
 def revoke(store: Store, name: str) -> None:
@@ -45,7 +45,7 @@ def revoke(store: Store, name: str) -> None:
     if not objects:
         raise StoreError(f"No token is named {name!r}.")
     for key in objects:
-        store.shelf.remove(key)
+        store.folder.remove(key)
 
 
 def _object(token: str) -> str:

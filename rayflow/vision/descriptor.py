@@ -1,6 +1,7 @@
 """Describe a picture by a short vector that is alike for views of the same place."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from torch.nn.functional import normalize
 
 from rayflow.errors import ModelError
 from rayflow.footage.decode import Pixels
+from rayflow.vision.weights import Weights
 
 PROJECTED = 64  # numbers kept of each patch; their covariance's triangle is the 2080 of `VECTOR_LENGTH`
 ROOT_STEPS = 7
@@ -23,9 +25,9 @@ CPU_BATCH = 4  # pictures whose activations stay in the cache
 class Descriptor:
     """Second-order pooling of a DINOv2's last value vectors. It learns nothing, so stored vectors never go stale."""
 
-    def __init__(self, folder: Path, device: str, dtype: torch.dtype | None = None) -> None:
+    def __init__(self, weights: Weights, device: str, dtype: torch.dtype | None = None) -> None:
         self.device, self.dtype = torch.device(device), dtype or fastest_precision(device)
-        self._model = _load(folder, self.dtype).to(self.device)
+        self._model = _load(weights, self.dtype).to(self.device)
         if device == "cpu" and self.dtype == torch.bfloat16:
             self._model.set_attn_implementation("eager")  # the fused kernel is the slower one on so few patches
         # NumPy promises that RandomState's stream never changes.
@@ -58,15 +60,18 @@ def fastest_precision(device: str) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-def _load(folder: Path, dtype: torch.dtype) -> Any:
+def _load(weights: Weights, dtype: torch.dtype) -> Any:
     transformers.logging.disable_progress_bar()
     try:
-        loaded: Any = transformers.Dinov2Model.from_pretrained(folder, dtype=dtype, output_loading_info=True)
+        with TemporaryDirectory() as folder:
+            for name, content in weights.files.items():
+                Path(folder, name).write_bytes(content)
+            loaded: Any = transformers.Dinov2Model.from_pretrained(folder, dtype=dtype, output_loading_info=True)
     except Exception as error:  # a damaged file fails in safetensors, JSON or torch, which share no base
-        raise ModelError(f"The model in {folder} can't be loaded: {error}") from error
+        raise ModelError(f"The model {weights.name} can't be loaded: {error}") from error
     model, report = loaded
     if report["missing_keys"]:  # transformers would fill these with random numbers
-        raise ModelError(f"The model in {folder} is not a whole DINOv2: {len(report['missing_keys'])} weights lack.")
+        raise ModelError(f"The model {weights.name} is not a whole DINOv2: {len(report['missing_keys'])} weights lack.")
     return model
 
 

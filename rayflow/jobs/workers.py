@@ -1,0 +1,76 @@
+"""The driver's side of the work on Ray."""
+
+from collections import deque
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import cycle
+from typing import Any
+
+import ray
+from ray.exceptions import RayError, RayTaskError
+
+from rayflow.errors import RayflowError
+from rayflow.folders import Disk, Folder
+from rayflow.footage.recording import NEEDS_ATTENTION, Recording
+from rayflow.jobs import metrics
+from rayflow.jobs.comparer import Comparer
+from rayflow.jobs.describe import describe
+from rayflow.jobs.embedded import connected_ray
+from rayflow.jobs.hardware import Layout, lay_out
+from rayflow.jobs.report import Meter
+from rayflow.store.store import Store
+from rayflow.store.tables import Snapshot
+from rayflow.vision.weights import Weights
+
+CALL_RETRIES = 5  # after an actor's death
+QUEUED_RECORDINGS = 16  # for each comparer; beyond that, decoding waits
+
+
+class Workers:
+    def __init__(self, store: Store, layout: Layout) -> None:
+        self._store, self._layout = store, layout
+        options: dict[str, Any] = {"num_gpus": layout.comparer_gpus}
+        if isinstance(store.folder, Disk) and not layout.one_machine:  # other nodes don't have that disk
+            options = {"label_selector": {"ray.io/node-id": ray.get_runtime_context().get_node_id()}}
+        comparer = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=CALL_RETRIES, **options)(Comparer)
+        self._comparers: list[Any] = [comparer.remote(store) for _ in range(layout.comparers)]
+
+    def build_graphs(
+        self, footage: Folder, recordings: Mapping[str, Recording], weights: Weights, meter: Meter
+    ) -> dict[str, str]:
+        """Decode, describe and commit these recordings. Returns why some failed, by fingerprint."""
+        comparers, commits, failures, claimed = cycle(self._comparers), deque[Any](), {}, False
+        for name, samples in describe(footage, recordings, weights, self._layout, meter):
+            meter.finish(name)
+            if isinstance(samples, str):
+                failures[name] = samples
+                continue
+            if not claimed:  # only now, when the model is known to work
+                self._store.claim_model(weights.fingerprint)
+                claimed = True
+            commits.append(next(comparers).commit.remote(name, samples, seconds := recordings[name].seconds or 0))
+            metrics.hours().inc(max(seconds, 0.001) / 3600)
+            if len(commits) > QUEUED_RECORDINGS * len(self._comparers):
+                ray.get(commits.popleft())
+        ray.get(list(commits))
+        return failures
+
+    def count_failures(self, found: list[Recording]) -> None:
+        for recording in found:
+            if recording.status in NEEDS_ATTENTION:
+                metrics.failures().inc(tags={"status": recording.status.value})
+
+    def link(self, snapshot: Snapshot, fingerprints: list[str]) -> Snapshot:
+        linked: Snapshot = ray.get(self._comparers[0].link.remote(snapshot, fingerprints))
+        return linked
+
+
+@contextmanager
+def start(store: Store, gpus: int | None) -> Iterator[Workers]:
+    with connected_ray():
+        try:
+            yield Workers(store, lay_out(gpus))
+        except RayError as error:
+            if isinstance(error, RayTaskError) and isinstance(error.cause, RayflowError | OSError):
+                raise error.cause from error  # a full disk should read as a full disk
+            raise RayflowError(f"Ray could not finish the job. The same command goes on from here.\n{error}") from error
