@@ -43,7 +43,7 @@ class Archive:
 
     def recordings(self) -> pa.Table:
         """path, person, status, start, seconds, clock, reason, fingerprint"""
-        return self._timeline.recordings
+        return self._timeline.recordings.drop_columns("opening")
 
     def time_per_place(self) -> pa.Table:
         """person, room, place, visits, seconds"""

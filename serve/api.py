@@ -73,8 +73,9 @@ def build_api(store: Store) -> FastAPI:
     async def health() -> dict[str, str]:
         return {"status": "ok"}
 
+    @api.exception_handler(OSError)
     @api.exception_handler(RayflowError)
-    async def explain(_: Request, error: RayflowError) -> Response:
+    async def explain(_: Request, error: Exception) -> Response:
         status = 404 if isinstance(error, UnknownPersonError) else 422 if isinstance(error, QueryError) else 503
         return JSONResponse({"detail": str(error)}, status, PRIVATE)
 

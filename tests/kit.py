@@ -42,7 +42,7 @@ class Command:
     def __call__(self, *args, status=0):
         process = self.start(*args)
         try:
-            stdout, stderr = process.communicate(timeout=300)
+            stdout, stderr = process.communicate(timeout=200)
         finally:
             process.kill()
         assert process.returncode == status, stderr

@@ -10,16 +10,26 @@ CONTENTS = {
     "y": (Status.OK, 50),
     "half of x": (Status.PARTIAL, 0),
     "no clock": (Status.HELD, None),
+    "short x": (Status.OK, 0),
     "junk": (Status.FAILED, None),
 }
+RETAGGED = {"retagged x": (Status.OK, 3600), "clockless x": (Status.HELD, None)}
 FOLDERS = st.dictionaries(st.sampled_from(["a/1", "a/2", "b/1"]), st.sampled_from(list(CONTENTS)))
 
 
 def found(folder):
     return [
-        Recording(path, path[0], status, None if start is None else at(start), fingerprint=content)
+        Recording(
+            path,
+            path[0],
+            status,
+            None if start is None else at(start),
+            5 if "short" in content else 60,
+            fingerprint=content,
+            opening=content[-1],
+        )
         for path, content in sorted(folder.items())
-        for status, start in [CONTENTS[content]]
+        for status, start in [(CONTENTS | RETAGGED)[content]]
     ]
 
 
@@ -57,3 +67,16 @@ def test_a_finished_copy_replaces_the_half_copied_one():
 
 def test_a_reused_file_name_keeps_both_recordings():
     assert listing({"a/1": "x"}, {"a/1": "y"}) == [("a/1", "x", "ok"), ("a/1", "y", "ok")]
+
+
+def test_a_retagged_copy_replaces_the_one_with_the_wrong_clock_or_none():
+    assert listing({"a/1": "x"}, {"a/1": "retagged x"}) == [("a/1", "retagged x", "ok")]
+    assert listing({"a/1": "clockless x"}, {"a/2": "x"}) == [("a/2", "x", "ok")]
+
+
+def test_a_shorter_copy_does_not_displace_the_whole():
+    assert ("a/1", "x", "ok") in listing({"a/1": "x"}, {"a/1": "short x"})
+
+
+def test_a_folder_that_can_be_listed_again_is_no_longer_a_failure():
+    assert listing({"a/": "junk"}, {"a/1": "x"}) == [("a/1", "x", "ok")]

@@ -58,12 +58,13 @@ def test_linger_is_an_hour_unless_given_and_looks_forward_only():
 
 
 def test_unknown_time_and_unusable_recordings_are_reported():
-    known = snapshot([("case", 0, 100, 0), ("seen", 0, 100, 1), ("gap", 0, 70, 1)])
+    known = snapshot([("case", 0, 100, 0), ("seen", 0, 160, 1), ("gap", 0, 70, 1), ("left", 0, 110, 1)])
     held = pa.Table.from_pylist([{"path": "x", "person": "held", "status": "held"}], RECORDINGS)
     archive = Archive(known._replace(recordings=pa.concat_tables([known.recordings, held])))
-    assert archive.contacts("case")["not_fully_assessed"] == [
-        {"person": "gap", "unknown_seconds": 30, "unusable_recordings": 0},
-        {"person": "held", "unknown_seconds": 100, "unusable_recordings": 1},
+    assert archive.contacts("case", linger_minutes=1)["not_fully_assessed"] == [
+        {"person": "gap", "unknown_seconds": 30, "unknown_after_seconds": 60, "unusable_recordings": 0},
+        {"person": "held", "unknown_seconds": 100, "unknown_after_seconds": 60, "unusable_recordings": 1},
+        {"person": "left", "unknown_seconds": 0, "unknown_after_seconds": 50, "unusable_recordings": 0},
     ]
     answer = archive.contacts("held")
     assert (answer["case_seconds"], answer["case_unusable_recordings"], answer["contacts"]) == (0, 1, [])

@@ -56,10 +56,25 @@ def test_moving_and_deleting_footage_decodes_nothing_and_loses_nothing(ward_copy
     shutil.rmtree(ward_copy.footage / "ben")
     summary = rayflow.run(ward_copy.footage, ward_copy.store)
     assert summary.complete
+    assert summary.reassigned == {"cleo/shift.mp4": "chloe"}
     assert summary.progress.total_seconds == 0
     after = rayflow.Archive.open(ward_copy.store).visits()
     assert after["person"].unique().to_pylist() == ["ana", "ben", "cleo"]
     assert after.drop_columns(["person", "path"]) == before.drop_columns(["person", "path"])
+
+
+def test_the_folder_above_the_footage_does_not_take_everyones_visits(ward_copy):
+    with pytest.raises(rayflow.FootageError, match="wrong level"):
+        rayflow.run(ward_copy.footage.parent, ward_copy.store)
+
+
+def test_a_file_that_is_replaced_during_the_run_does_not_get_the_old_clock(model, tmp_path):
+    clip = film(tmp_path / "footage" / "ana" / "clip.mp4")
+    other = film(tmp_path / "other.mp4", room=1, start=at(86400))
+    summary = rayflow.run(
+        tmp_path / "footage", tmp_path / "store", on_progress=lambda _: other.exists() and other.replace(clip)
+    )
+    assert summary.recordings["reason"].to_pylist() == ["can't be read: it changed during the run"]
 
 
 def test_a_second_run_adds_only_new_files_and_accounts_for_bad_ones(cli, ward_copy):
@@ -72,9 +87,12 @@ def test_a_second_run_adds_only_new_files_and_accounts_for_bad_ones(cli, ward_co
     film(dev / "future.mp4", start=datetime(2037, 1, 1, tzinfo=UTC))
     film(footage / "nobody.mp4", room=1)
     os.truncate(film(dev / "battery.mp4", room=2), 30_000)
-    half = film(dev / "half.mkv", seconds=20, room=3, start=at(600))
+    half = film(dev / "half.mkv", seconds=20, room=3, start=at(600.123456))
     os.truncate(half, half.stat().st_size // 2)
     film(footage / "odd" / "x.mp4", heading=2, start=at(700)).rename(footage / "odd" / os.fsdecode(b"caf\xe9.dat"))
+    film(footage / "ben" / "chapter 2.mp4", heading=1)
+    film(dev / "crashes-the-decoder.mp4", heading=3, start=at(800))
+    (dev / "cut.mxf").write_bytes(bytes(999))
     (dev / "empty.mp4").touch()
     (dev / "playlist.mp4").write_text("ffconcat version 1.0\nfile no-time.mp4\n")
     (dev / "gone.mp4").symlink_to("nowhere")
@@ -94,6 +112,9 @@ def test_a_second_run_adds_only_new_files_and_accounts_for_bad_ones(cli, ward_co
         "dev/future.mp4": "held",
         "dev/battery.mp4": "failed",
         "dev/half.mkv": "partial",
+        "ben/chapter 2.mp4": "held",
+        "dev/crashes-the-decoder.mp4": "failed",
+        "dev/cut.mxf": "failed",
         "dev/empty.mp4": "failed",
         "dev/playlist.mp4": "failed",
         "dev/gone.mp4": "failed",
@@ -114,6 +135,7 @@ def test_a_second_run_adds_only_new_files_and_accounts_for_bad_ones(cli, ward_co
     assert seconds["dev/día 1/sparse #2.MOV"] == 10
     assert 6 <= seconds["dev/half.mkv"] <= 13
     assert archive.contacts("eve")["contacts"] == []
+    (dev / "crashes-the-decoder.mp4").unlink()
     assert "Nothing new" in cli("run", footage, "--store", store, status=3).stderr
 
 

@@ -64,6 +64,8 @@ def summary(result: Summary, archive: Archive) -> None:
         note(f"{each['status']}: {each['path']}: {each['reason']}")
     if len(noteworthy) > MOST_LISTED:
         note(f"... and {len(noteworthy) - MOST_LISTED} more, which `rayflow export recordings` lists.")
+    for path, person in result.reassigned.items():
+        note(f"moved: {path}: it no longer counts for {person}")
     counts = Counter(each["status"] for each in files)
     note("Files: " + (", ".join(f"{counts[status]} {status}" for status in Status if counts[status]) or "none") + ".")
     if total := result.progress.total_seconds:
@@ -86,8 +88,16 @@ def contacts(answer: Answer) -> None:
     if gaps := answer["not_fully_assessed"]:
         out.print("Not fully assessed, so they may have had more contact:")
         table(
-            ["person", "whereabouts unknown", "unusable recordings"],
-            [(each["person"], duration(each["unknown_seconds"]), str(each["unusable_recordings"])) for each in gaps],
+            ["person", "unknown meanwhile", "unknown after", "unusable recordings"],
+            [
+                (
+                    each["person"],
+                    duration(each["unknown_seconds"]),
+                    duration(each["unknown_after_seconds"]),
+                    str(each["unusable_recordings"]),
+                )
+                for each in gaps
+            ],
         )
 
 

@@ -27,6 +27,7 @@ class Gap(TypedDict):
 
     person: str
     unknown_seconds: float  # of the case's time in which this person is in no visit
+    unknown_after_seconds: float  # and of the linger time after it
     unusable_recordings: int  # partial, held or failed, whenever they were made
 
 
@@ -52,10 +53,9 @@ def trace(timeline: Timeline, question: Question) -> Answer:
     end = np.minimum(timeline.end[rows], _ticks(question.end) if question.end else 1 << SPAN_BITS)
     start, end, room = start[start < end], end[start < end], timeline.room[rows][start < end]
 
+    linger = round(question.linger_minutes * 60_000)
     present = Intervals(start, end)
-    unknown = present.length - np.bincount(
-        timeline.person, present.overlap(timeline.start, timeline.end), len(timeline.people)
-    )
+    unknown, unknown_in_all = _unknown(timeline, present), _unknown(timeline, Intervals(start, end + linger))
     unusable = Counter(timeline.recordings.filter(pc.field("status").isin(NEEDS_ATTENTION))["person"].to_pylist())
     return {
         "case": question.case,
@@ -64,13 +64,24 @@ def trace(timeline: Timeline, question: Question) -> Answer:
         "linger_minutes": question.linger_minutes,
         "case_seconds": present.length / 1000,
         "case_unusable_recordings": unusable[question.case],
-        "contacts": _contacts(timeline, case, (start, end, room), round(question.linger_minutes * 60_000)),
+        "contacts": _contacts(timeline, case, (start, end, room), linger),
         "not_fully_assessed": [
-            Gap(person=person, unknown_seconds=ticks / 1000, unusable_recordings=unusable[person])
-            for person, ticks in zip(timeline.people, unknown.tolist(), strict=True)
-            if person != question.case and (ticks or unusable[person])
+            Gap(
+                person=person,
+                unknown_seconds=ticks / 1000,
+                unknown_after_seconds=(in_all - ticks) / 1000,
+                unusable_recordings=unusable[person],
+            )
+            for person, ticks, in_all in zip(timeline.people, unknown, unknown_in_all, strict=True)
+            if person != question.case and (in_all or unusable[person])
         ],
     }
+
+
+def _unknown(timeline: Timeline, period: Intervals) -> list[float]:
+    """For each person, how much of the period they are in no visit."""
+    known = np.bincount(timeline.person, period.overlap(timeline.start, timeline.end), len(timeline.people))
+    return [period.length - ticks for ticks in known.tolist()]
 
 
 def _contacts(timeline: Timeline, case: int, visits: tuple[Ticks, Ticks, Ticks], linger: int) -> list[Contact]:

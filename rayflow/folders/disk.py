@@ -38,6 +38,8 @@ class Disk:
             folders[:] = [name for name in folders if (here / name).resolve() not in above]
             yield from (self._entry(here / name) for name in names)
         for error in unlisted:
+            if Path(error.filename) == self.root:
+                raise error
             yield Entry(f"{Path(error.filename).relative_to(self.root)}/", 0, f"can't be listed: {error.strerror}")
 
     def _entry(self, path: Path) -> Entry:

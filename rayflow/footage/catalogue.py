@@ -24,17 +24,21 @@ def reconcile(old: list[Recording], found: list[Recording]) -> list[Recording]:
     """The catalogue after a run. Footage is often deleted once it is in, so a file that has gone keeps its entry."""
     found = mark_duplicates(old, found)
     here = {each.fingerprint for each in found if each.status in (*IN_THE_MAP, Status.HELD)}
+    openings = {(each.person, each.opening) for each in found if each.opening and each.status in IN_THE_MAP}
     at_path = defaultdict(list)
     for each in found:
         at_path[each.path].append(each)
-    kept = [
-        each
-        for each in old
-        if each.status not in (Status.IGNORED, Status.DUPLICATE)
-        and each.fingerprint not in here
-        and not any(_supersedes(new, each) for new in at_path[each.path])
-    ]
-    return sorted(kept + found, key=lambda each: (each.path, str(each.start), each.status, str(each.fingerprint)))
+
+    def stays(each: Recording) -> bool:
+        if each.status in (Status.IGNORED, Status.DUPLICATE) or each.fingerprint in here:
+            return False
+        if each.status in IN_THE_MAP:
+            return not any(_replaces(new, each) for new in at_path[each.path])
+        was_a_folder = each.path.endswith("/")
+        return not (was_a_folder or at_path[each.path] or (each.person, each.opening) in openings)
+
+    kept = filter(stays, old)
+    return sorted([*kept, *found], key=lambda each: (each.path, str(each.start), each.status, str(each.fingerprint)))
 
 
 def mark_duplicates(old: list[Recording], found: list[Recording]) -> list[Recording]:
@@ -65,6 +69,30 @@ def assess(recording: Recording, graph: pa.Table) -> Recording:
     return recording
 
 
-def _supersedes(new: Recording, old: Recording) -> bool:
-    """Cameras reuse file names, so what is in the map yields only to as good a copy of the same recording."""
-    return old.status not in IN_THE_MAP or (new.start == old.start and new.status in (Status.OK, old.status))
+def hold_shared_starts(old: list[Recording], found: list[Recording]) -> list[Recording]:
+    """Nobody starts two recordings at one instant. Cameras that split a recording give each part the first's time."""
+    established = {each.fingerprint for each in old if each.status in IN_THE_MAP}
+    firsts: dict[object, Recording] = {}
+    for each in sorted(found, key=lambda each: each.fingerprint not in established):
+        if each.status in IN_THE_MAP:
+            firsts.setdefault((each.person, each.start), each)
+
+    def checked(each: Recording) -> Recording:
+        if each.status not in IN_THE_MAP or (first := firsts[each.person, each.start]).opening == each.opening:
+            return each
+        return each.marked(Status.HELD, f"it has the same start as {first.path}, as a later chapter of it would")
+
+    return [checked(each) for each in found]
+
+
+def reassignments(old: list[Recording], found: list[Recording]) -> list[tuple[Recording, Recording]]:
+    """Recordings in the map that are now in another person's folder, as they were and as they are."""
+    before = {each.fingerprint: each for each in old if each.status in IN_THE_MAP}
+    now = (each for each in mark_duplicates(old, found) if each.status in IN_THE_MAP and each.fingerprint in before)
+    return [(before[each.fingerprint], each) for each in now if before[each.fingerprint].person != each.person]
+
+
+def _replaces(new: Recording, old: Recording) -> bool:
+    """Cameras reuse file names, so what is in the map yields only to a whole copy of the same recording."""
+    same = new.start == old.start or new.opening == old.opening
+    return same and new.status == Status.OK and (new.seconds or 0) >= (old.seconds or 0) - UNDECODED_SECONDS

@@ -32,4 +32,5 @@ def read_clock(container: InputContainer) -> Clock:
         raise UntrustedClockError(f"its creation time is {start:%Y-%m-%d}: the camera's clock was not set")
     if start > datetime.now(UTC) + FUTURE_SLACK:
         raise UntrustedClockError(f"its creation time, {start:%Y-%m-%d}, is in the future")
+    start -= timedelta(microseconds=start.microsecond % 1000)  # the store keeps milliseconds
     return Clock(start.astimezone(UTC), "container")

@@ -28,11 +28,12 @@ class Recording:
     clock: str | None = None  # where `start` came from
     reason: str | None = None
     fingerprint: str | None = None
+    opening: str | None = None  # a hash of the first picture, which survives a change of container or tags
     file: str = field(default="", compare=False)  # `path` as the disk spells it, if this run found it; not stored
 
     def like(self, other: "Recording") -> "Recording":
-        """This file, with what is known of another with the same content."""
-        return replace(other, path=self.path, person=self.person, file=self.file)
+        """This file, with what decoding showed of another with the same content."""
+        return replace(self, status=other.status, reason=other.reason, seconds=other.seconds)
 
     def marked(self, status: Status, reason: str) -> "Recording":
         return replace(self, status=status, reason=reason)

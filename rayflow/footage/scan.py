@@ -1,8 +1,8 @@
 """Account for every file under FOOTAGE/<person>/, reading only headers."""
 
+import hashlib
 import os
 import unicodedata
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -17,21 +17,24 @@ from rayflow.footage.files import explain, fingerprint, open_video
 from rayflow.footage.recording import Recording, Status
 
 # Any file that opens as a video is a recording. These decide only what to say about one that doesn't.
-VIDEO_SUFFIXES = {".mp4", ".mov", ".m4v", ".3gp", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg", ".wmv"}
+VIDEO_SUFFIXES = {
+    *(".mp4", ".mov", ".m4v", ".3gp", ".insv", ".360", ".mkv", ".webm", ".avi", ".wmv", ".asf", ".flv", ".mxf"),
+    *(".ts", ".mts", ".m2ts", ".mpg", ".mpeg", ".vob", ".mod", ".h264", ".h265", ".hevc", ".dav"),
+}
 PREVIEW_SUFFIXES = {".lrv", ".lrf"}  # small copies that cameras write beside the real file
 SYSTEM_FOLDERS = {"lost+found", "$RECYCLE.BIN", "System Volume Information", "__MACOSX"}
 MOST_SECONDS = 7 * 24 * 3600
 FILES_AT_ONCE = 8
 
 
-def scan(footage: Folder, *, known: Mapping[str, Recording], store: Folder) -> list[Recording]:
-    """One entry a file, in path order. A file whose fingerprint is `known` is not opened as a video again."""
+def scan(footage: Folder, *, store: Folder) -> list[Recording]:
+    """One entry a file, in path order. Clocks are read afresh each time, since a tag can be corrected in place."""
     entries = sorted(each for each in footage.walk() if not f"{footage}/{each.name}".startswith(f"{store}/"))
     with ThreadPoolExecutor(FILES_AT_ONCE) as threads:
-        return list(threads.map(lambda entry: _inspect(footage, entry, known), entries))
+        return list(threads.map(lambda entry: _inspect(footage, entry), entries))
 
 
-def _inspect(footage: Folder, entry: Entry, known: Mapping[str, Recording]) -> Recording:
+def _inspect(footage: Folder, entry: Entry) -> Recording:
     name = os.fsencode(entry.name).decode(errors="backslashreplace")
     top, slash, _ = name.partition("/")
     suffix = PurePosixPath(name).suffix.lower()
@@ -47,8 +50,6 @@ def _inspect(footage: Folder, entry: Entry, known: Mapping[str, Recording]) -> R
             raise FootageError("the file is empty")
         with footage.open(entry.name) as file:
             recording = replace(recording, fingerprint=fingerprint(file))
-            if recording.person and (seen := known.get(recording.fingerprint or "")):
-                return recording.like(seen)
             return _probe(file, recording)
     except (FootageError, av.FFmpegError) as error:
         if suffix not in VIDEO_SUFFIXES:
@@ -67,7 +68,8 @@ def _probe(file: BinaryIO, recording: Recording) -> Recording:
             seconds = float(stream.duration * stream.time_base)
         else:
             seconds = (container.duration or 0) / av.time_base
-        recording = replace(recording, seconds=round(seconds, 3))
+        opening = hashlib.sha256(bytes(next(container.demux(stream)))).hexdigest()[:32]
+        recording = replace(recording, seconds=round(seconds, 3), opening=opening)
         if recording.person is None:
             return recording.marked(Status.FAILED, "it is in no person's folder: move it to FOOTAGE/<person>/")
         if seconds > MOST_SECONDS:

@@ -16,13 +16,14 @@ import ray.data
 from rayflow.folders import Folder
 from rayflow.footage.decode import spans
 from rayflow.footage.recording import Recording
-from rayflow.jobs.hardware import Layout
+from rayflow.jobs.hardware import DECODER_CPUS, Layout
 from rayflow.jobs.report import Meter
 from rayflow.jobs.stages import Describer, decode
 from rayflow.store.tables import SAMPLES
 from rayflow.vision.weights import Weights
 
 RETRIES = 2  # Ray's default, no limit, would try a file that crashes the decoder for ever
+ACTOR_RETRIES = 10  # one lost node can use up several, before Ray notices that it has gone
 ACTOR_START_DEATHS = 10  # in a row; spot nodes go at any moment, and Ray's default allows none
 TASK_SECONDS = 30  # of footage, that short recordings are bundled up to
 BLOCK_BYTES = 2 << 20
@@ -98,24 +99,24 @@ def _dataset(
     footage: Folder, tasks: list[pa.Table], weights: "ray.ObjectRef[Weights]", layout: Layout
 ) -> ray.data.Dataset:
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
+    warnings.filterwarnings("ignore", "The minimum number of concurrent actors")  # true of any short job
     dataset = ray.data.from_arrow(tasks)
     context = dataset.context
     context.enable_progress_bars = context.print_on_execution_start = False
     context.target_max_block_size = BLOCK_BYTES
     context.max_errored_blocks = -1  # a lost block leaves its recording without a receipt
     context.max_consecutive_actor_init_deaths = ACTOR_START_DEATHS
-    context.execution_options.resource_limits = ray.data.ExecutionResources.for_limits(gpu=layout.most_gpus)
-    least, first, most = layout.describers
+    context.execution_options.resource_limits = ray.data.ExecutionResources.for_limits(gpu=layout.gpus)
+    pool = layout.describers
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # Ray has no other way to set retries
         return dataset.map_batches(
-            partial(decode, footage=footage), batch_format="pyarrow", num_cpus=layout.decoder_cpus, max_retries=RETRIES
+            partial(decode, footage=footage), batch_format="pyarrow", num_cpus=DECODER_CPUS, max_retries=RETRIES
         ).map_batches(
             Describer,
-            fn_constructor_args=([weights], layout.describer_threads),
-            batch_size=GPU_BATCH_ROWS if layout.describer_gpus else None,
+            fn_constructor_args=([weights], pool.threads),
+            batch_size=GPU_BATCH_ROWS if layout.gpus else None,
             batch_format="pyarrow",
-            compute=ray.data.ActorPoolStrategy(min_size=least, initial_size=first, max_size=most),
-            num_cpus=layout.describer_cpus,
-            num_gpus=layout.describer_gpus,
-            max_task_retries=RETRIES,
+            compute=ray.data.ActorPoolStrategy(min_size=pool.least, initial_size=pool.first, max_size=pool.most),
+            max_task_retries=ACTOR_RETRIES,
+            **pool.resources,
         )

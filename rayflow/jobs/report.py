@@ -27,6 +27,7 @@ class Progress:
 @dataclass(frozen=True)
 class Summary:
     recordings: pa.Table  # a row for each file that this run found
+    reassigned: dict[str, str]  # for each file that has moved to another person's folder, whose it was
     progress: Progress
     elapsed_seconds: float
 

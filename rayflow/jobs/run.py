@@ -41,7 +41,8 @@ def run(
         failures = job.build_graphs(found, model)
         found = job.assess(found, failures)
         found = job.link_and_publish(found)
-    return Summary(catalogue.to_table(found), job.meter.progress, time.monotonic() - began)
+    moved = {now.path: str(was.person) for was, now in catalogue.reassignments(job.old, found)}
+    return Summary(catalogue.to_table(found), moved, job.meter.progress, time.monotonic() - began)
 
 
 class _Job(ExitStack):
@@ -63,10 +64,16 @@ class _Job(ExitStack):
     def scan(self) -> list[Recording]:
         from rayflow.footage.scan import scan
 
-        found = scan(self.footage, known=self.known, store=self.store.folder)
-        if not self.old and all(each.status == Status.IGNORED for each in found):
+        found = scan(self.footage, store=self.store.folder)
+        if all(each.status == Status.IGNORED for each in found):
             raise FootageError(f"There are no videos in {self.footage}. Footage goes in FOOTAGE/<person>/.")
-        return found
+        for was, now in catalogue.reassignments(self.old, found):
+            if was.path.endswith(f"/{now.path}") or now.path.endswith(f"/{was.path}"):
+                raise FootageError(
+                    f"The store has {now.path} as {was.path}, so {self.footage} is the wrong level of folder: "
+                    f"it would give {was.person}'s visits to {now.person!r}. Give the folder of people's folders."
+                )
+        return catalogue.hold_shared_starts(self.old, found)
 
     def build_graphs(self, found: list[Recording], model: str) -> dict[str, str]:
         """Decode, describe and commit each unfinished recording. Returns why some failed, by fingerprint."""
@@ -85,12 +92,8 @@ class _Job(ExitStack):
         graphs = zip(decoded, read_ahead(self.store.graph, decoded), strict=True)
         outcomes = {name: catalogue.assess(unknown[name], graph) for name, graph in graphs}
         outcomes |= {name: unknown[name].marked(Status.FAILED, reason) for name, reason in failures.items()}
-        found = [
-            each.like(outcomes[each.fingerprint])
-            if each.fingerprint in outcomes and each.status in IN_THE_MAP
-            else each
-            for each in found
-        ]
+        decoding = self.known | outcomes
+        found = [each.like(decoding[str(each.fingerprint)]) if each.status in IN_THE_MAP else each for each in found]
         if outcomes:
             self.workers.count_failures(found)
         return found

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from rayflow.errors import FootageError, RayflowError
 from rayflow.folders import Folder
 from rayflow.footage.decode import Span, samples
-from rayflow.footage.files import explain, open_video
+from rayflow.footage.files import explain, fingerprint, open_video
 from rayflow.jobs import metrics
 from rayflow.jobs.hardware import claim_device
 from rayflow.store.tables import VECTOR_LENGTH, to_column
@@ -54,11 +54,14 @@ def decode(spans: pa.Table, footage: Folder) -> Iterator[pa.Table]:
 def _decode(footage: Folder, span: dict[str, Any]) -> Iterator[dict[str, Any]]:
     count, container, reason = 0, None, None
     try:
-        with footage.open(os.fsdecode(span["file"])) as file, open_video(file) as container:
-            for offset, pixels in samples(container, Span(span["start"], span["end"])):
-                content = pixels.tobytes() if is_usable(pixels) else None
-                yield {"offset": offset, "height": len(pixels), "pixels": content}
-                count += 1
+        with footage.open(os.fsdecode(span["file"])) as file:
+            if fingerprint(file) != span["fingerprint"]:  # or today's pictures would get yesterday's clock
+                raise OSError("it changed during the run")
+            with open_video(file) as container:
+                for offset, pixels in samples(container, Span(span["start"], span["end"])):
+                    content = pixels.tobytes() if is_usable(pixels) else None
+                    yield {"offset": offset, "height": len(pixels), "pixels": content}
+                    count += 1
     except av.FFmpegError as error:
         reason = None if container else explain(error)  # damage further on shows as missing time
     except OSError as error:

@@ -23,6 +23,7 @@ from rayflow.vision.weights import DEFAULT_MODEL
 
 PREFIX = "rayflow-"
 POLL_SECONDS = 1.0
+HOOK = f"{__name__}.name_python"
 
 
 class Job(NamedTuple):
@@ -61,8 +62,9 @@ class Cluster:
         with TemporaryDirectory() as folder, self._explained():
             environment = {
                 "py_modules": [str(_copy_of_code(Path(folder)))],
-                "worker_process_setup_hook": f"{__name__}.name_python",
-                "env_vars": {"RAY_BACKEND_LOG_LEVEL": "fatal"},
+                "worker_process_setup_hook": HOOK,
+                # Ray sets the first of these only later, for the job's workers. The job's shell needs it too.
+                "env_vars": {"__RAY_WORKER_PROCESS_SETUP_HOOK_ENV_VAR": HOOK, "RAY_BACKEND_LOG_LEVEL": "fatal"},
             }
             self._client.submit_job(entrypoint=command, submission_id=name, runtime_env=environment)
         return name
@@ -108,7 +110,7 @@ class Cluster:
     def _explained(self) -> Iterator[None]:
         from ray.exceptions import AuthenticationError
 
-        logging.getLogger("ray").setLevel(logging.ERROR)
+        logging.getLogger("ray.dashboard.modules.dashboard_sdk").setLevel(logging.ERROR)
         try:
             yield
         except AuthenticationError as error:

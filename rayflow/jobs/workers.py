@@ -14,7 +14,7 @@ from rayflow.folders import Disk, Folder
 from rayflow.footage.recording import NEEDS_ATTENTION, Recording
 from rayflow.jobs import metrics
 from rayflow.jobs.comparer import Comparer
-from rayflow.jobs.describe import describe
+from rayflow.jobs.describe import ACTOR_RETRIES, describe
 from rayflow.jobs.embedded import connected_ray
 from rayflow.jobs.hardware import Layout, lay_out
 from rayflow.jobs.report import Meter
@@ -22,18 +22,17 @@ from rayflow.store.store import Store
 from rayflow.store.tables import Snapshot
 from rayflow.vision.weights import Weights
 
-CALL_RETRIES = 5  # after an actor's death
 QUEUED_RECORDINGS = 16  # for each comparer; beyond that, decoding waits
 
 
 class Workers:
     def __init__(self, store: Store, layout: Layout) -> None:
         self._store, self._layout = store, layout
-        options: dict[str, Any] = {"num_gpus": layout.comparer_gpus}
+        options = layout.comparers.resources
         if isinstance(store.folder, Disk) and not layout.one_machine:  # other nodes don't have that disk
-            options = {"label_selector": {"ray.io/node-id": ray.get_runtime_context().get_node_id()}}
-        comparer = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=CALL_RETRIES, **options)(Comparer)
-        self._comparers: list[Any] = [comparer.remote(store) for _ in range(layout.comparers)]
+            options = {"num_cpus": 0, "label_selector": {"ray.io/node-id": ray.get_runtime_context().get_node_id()}}
+        comparer = ray.remote(max_restarts=-1, max_task_retries=ACTOR_RETRIES, **options)(Comparer)
+        self._comparers: list[Any] = [comparer.remote(store) for _ in range(layout.comparers.first)]
 
     def build_graphs(
         self, footage: Folder, recordings: Mapping[str, Recording], weights: Weights, meter: Meter

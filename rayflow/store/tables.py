@@ -28,6 +28,7 @@ RECORDINGS = pa.schema(
         "clock": pa.string(),
         "reason": pa.string(),
         "fingerprint": pa.string(),
+        "opening": pa.string(),
     }
 )
 VISITS = pa.schema(

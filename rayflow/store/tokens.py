@@ -31,7 +31,10 @@ def create(store: Store, name: str, role: Role) -> str:
 
 
 def is_valid(store: Store, token: str) -> bool:
-    return store.folder.has(_object(token))
+    if store.folder.has(_object(token)):
+        return True
+    Store(store.folder)  # a store that has gone away must not read as a bad token
+    return False
 
 
 def holders(store: Store) -> dict[str, Holder]:

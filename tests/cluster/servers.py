@@ -19,6 +19,8 @@ from pyarrow import fs
 
 BIN = Path(sys.executable).parent
 DASHBOARD = "http://127.0.0.1:8265"
+# `ray start` takes workers only where every process looks for its LAN address. This lifts that check alone.
+RAY = "from ray.scripts import scripts; scripts.ray_constants.ENABLE_RAY_CLUSTER = True; scripts.main()"
 S3_PORT, S3_METRICS_PORT = 8333, 8334
 S3_ENVIRONMENT = {
     "AWS_ACCESS_KEY_ID": "rayflow",
@@ -43,10 +45,10 @@ def kill_tree(process):
     process.wait()
 
 
-def metric(port, name, label=""):
+def metric(address, name, label, headers=None):
     """The sum of a Prometheus metric's series that have this label."""
     with suppress(httpx.TransportError):
-        text = httpx.get(f"http://127.0.0.1:{port}/metrics", trust_env=False).text
+        text = httpx.get(f"http://{address}/metrics", headers=headers, trust_env=False).text
         return sum(
             float(value) for labels, value in re.findall(rf"(?m)^{name}\{{(.*)\}} (\S+)", text) if label in labels
         )
@@ -87,7 +89,7 @@ class S3:
         return f"s3://{bucket}"
 
     def bytes_sent(self, bucket):
-        return metric(S3_METRICS_PORT, "SeaweedFS_s3_bucket_traffic_sent_bytes_total", f'"{bucket}"')
+        return metric(f"127.0.0.1:{S3_METRICS_PORT}", "SeaweedFS_s3_bucket_traffic_sent_bytes_total", f'"{bucket}"')
 
     def _weed(self, *args):
         with (self.folder / f"{args[0]}.log").open("a") as log:
@@ -121,26 +123,27 @@ class Ray:
             "RAY_health_check_period_ms": "1000",
             **environment,
         }
-        self.folder, self.workers, self.metric_ports = (
+        self.folder, self.workers, self.exporters = (
             Path(mkdtemp(prefix="ray", dir="/tmp")),
             [],
             [],
         )  # short, for sockets
         self.env["RAY_TMPDIR"] = str(self.folder)
+        self.headers = {"Authorization": f"Bearer {self.env['RAY_AUTH_TOKEN']}"}
         self.head = self._start(self.env, "--head", "--num-cpus=0", "--dashboard-host=127.0.0.1", *head_options)
         wait_for(self.nodes)
 
     def add_worker(self):
         before = len(self.nodes())
         env = {**self.env, "HF_HUB_CACHE": str(self.folder / "nothing")}
-        self.workers.append(self._start(env, "--address=127.0.0.1:6379", "--num-cpus=1"))
-        wait_for(lambda: len(self.nodes()) > before)
+        self.workers.append(worker := self._start(env, "--address=127.0.0.2:6379", "--num-cpus=1"))
+        wait_for(lambda: len(self.nodes()) > before or worker.poll())
+        assert worker.poll() is None, (self.folder / f"node-{len(self.exporters) - 1}.log").read_text()
 
     def nodes(self):
         """The resources of each live node."""
         with suppress(httpx.TransportError, KeyError, TypeError, ValueError):
-            headers = {"Authorization": f"Bearer {self.env['RAY_AUTH_TOKEN']}"}
-            reply = httpx.get(f"{DASHBOARD}/api/v0/nodes", headers=headers, trust_env=False, timeout=30).json()
+            reply = httpx.get(f"{DASHBOARD}/api/v0/nodes", headers=self.headers, trust_env=False, timeout=30).json()
             return [node["resources_total"] for node in reply["data"]["result"]["result"] if node["state"] == "ALIVE"]
         return []
 
@@ -154,7 +157,7 @@ class Ray:
         return found
 
     def metric(self, name, label=""):
-        return sum(metric(port, f"ray_rayflow_{name}", label) for port in self.metric_ports)
+        return sum(metric(address, f"ray_rayflow_{name}", label, self.headers) for address in self.exporters)
 
     def close(self):
         for node in (*self.workers, self.head):
@@ -162,10 +165,21 @@ class Ray:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def _start(self, env, *options):
-        number = len(self.metric_ports)
-        self.metric_ports.append(9100 + number)
+        number = len(self.exporters)
+        self.exporters.append(f"127.0.0.{2 + number}:{9100 + number}")
         ports = f"--metrics-export-port={9100 + number}", f"--dashboard-agent-listen-port={9200 + number}"
         workers = f"--min-worker-port={20000 + 1000 * number}", f"--max-worker-port={20999 + 1000 * number}"
-        command = [BIN / "ray", "start", "--block", "--object-store-memory=300000000", *ports, *workers, *options]
+        command = [
+            sys.executable,
+            "-c",
+            RAY,
+            "start",
+            "--block",
+            f"--node-ip-address=127.0.0.{2 + number}",
+            "--object-store-memory=300000000",
+            *ports,
+            *workers,
+            *options,
+        ]
         with (self.folder / f"node-{number}.log").open("w") as log:
             return subprocess.Popen(command, env=env, cwd=self.folder, stdout=log, stderr=log)

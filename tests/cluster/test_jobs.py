@@ -163,6 +163,6 @@ def test_serve_yaml_deploys_and_adds_replicas_under_load(cli, ray, undisturbed, 
 
     wait_for(healthy)
     expected = rayflow.Archive.open(store).contacts("José 0")
-    with client, ThreadPoolExecutor(24) as threads:
+    with closing(client), ThreadPoolExecutor(24) as threads:
         wait_for(scaled_up)
     wait_for(lambda: ray.metric("query_seconds_count", "/v1/contacts") >= 200, 20)
