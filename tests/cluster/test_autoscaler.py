@@ -8,6 +8,12 @@ from kit import wait_for
 from servers import Ray
 
 FAKE_HEAD = "fffffffffffffffffffffffffffffffffffffffffffffffffff00000"
+FAKE_PROVIDER = {  # as "external", because under its own name it opens a file of defaults that Ray's wheel lacks
+    "type": "external",
+    "module": "ray.autoscaler._private.fake_multi_node.node_provider.FakeMultiNodeProvider",
+    "head_node_id": FAKE_HEAD,
+    "gcs_address": "127.0.0.2:6379",
+}
 
 
 def shrunk(config):
@@ -27,7 +33,7 @@ def shrunk(config):
         "cluster_name": "fake",
         "max_workers": 2,
         "idle_timeout_minutes": 0.25,
-        "provider": {"type": "fake_multinode", "launch_multiple": True, "head_node_id": FAKE_HEAD, **switches},
+        "provider": {**FAKE_PROVIDER, "launch_multiple": True, **switches},
         "auth": {},
         "available_node_types": node_types,
         "head_node_type": "ray.head.default",
