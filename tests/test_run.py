@@ -172,6 +172,12 @@ def test_a_damaged_model_stops_the_run_with_its_name(cli, model, tmp_path):
     cli(*arguments, model)
 
 
+def test_gpus_that_can_never_come_are_not_waited_for(cli, tmp_path):
+    film(tmp_path / "footage" / "ana" / "clip.mp4")
+    result = cli("run", tmp_path / "footage", "--store", tmp_path / "store", "--gpus", 99, status=1)
+    assert "it asks for 99" in result.stderr
+
+
 def test_a_folder_without_footage_is_refused(cli, tmp_path):
     assert "not a folder" in cli("run", tmp_path / "typo", "--store", tmp_path / "store", status=1).stderr
     assert not (tmp_path / "store").exists()

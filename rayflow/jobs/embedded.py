@@ -34,6 +34,7 @@ def connected_ray() -> Iterator[None]:
 
 @contextmanager
 def embedded_ray() -> Iterator[None]:
+    """A private Ray, for the length of the block."""
     # Not under TMPDIR: Ray's socket paths must stay under about 100 characters.
     folder = TemporaryDirectory(prefix="rayflow-", dir=os.environ.get("RAY_TMPDIR", "/tmp"), ignore_cleanup_errors=True)
     with folder as home, patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False):

@@ -121,7 +121,7 @@ class Store:
                 raise
             return
         for older in self.folder.names("snapshots"):
-            if _generation(older) < generation:
+            if older < f"{generation:08}":
                 self.folder.remove(f"snapshots/{older}")
 
     def _table(self, head: str, name: str) -> pa.Table:
