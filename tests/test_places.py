@@ -121,3 +121,14 @@ def test_two_people_who_only_ever_see_one_view_are_together(tmp_path):
 def test_blank_views_join_nobody(tmp_path):
     _, (ana, ben, dark) = mapped(tmp_path, [working(0, 0) + [None] * 20, [None] * 20 + working(1, 0), [None] * 20])
     assert set(ana) & set(ben) == set(dark) == {None}
+
+
+def test_one_walk_between_two_rooms_of_one_style_does_not_join_them(tmp_path):
+    def stay(room):
+        return [
+            seeing(99, 99, 4 * room + wall, 4 * room + wall, 100 + room) for wall in (0, 1, 2, 3) * 3 for _ in range(3)
+        ]
+
+    others = [view for room in range(10, 30) for view in working(room, 0)]
+    _, (walker, _) = mapped(tmp_path, [stay(0) + stay(1), others])
+    assert walker == [0] * 36 + [1] * 36

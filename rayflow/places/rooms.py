@@ -89,8 +89,10 @@ def _candidates(evidence: csr_array, traffic: Floats, looks: Floats) -> tuple[Nu
     for first in range(0, len(one), CHUNK_PAIRS):
         a, b = one[first : first + CHUNK_PAIRS], other[first : first + CHUNK_PAIRS]
         likeness[first : first + CHUNK_PAIRS] = np.einsum("ij,ij->i", looks[a], looks[b]) / (lengths[a] * lengths[b])
-    weight = pairs.data[once] * np.exp(limit.LIKENESS_GAIN * likeness)
-    enough = weight >= limit.SAME_ROOM * (np.minimum(traffic[one], traffic[other]) + limit.PRIOR_TRAFFIC)
+    quieter = np.minimum(traffic[one], traffic[other])
+    by_chance = limit.STRAY_EVIDENCE * np.minimum(1, quieter / limit.STRAY_TRAFFIC)
+    weight = (pairs.data[once] - by_chance) * np.exp(limit.LIKENESS_GAIN * likeness)
+    enough = weight >= limit.SAME_ROOM * (quieter + limit.PRIOR_TRAFFIC)
     return one[enough], other[enough], (weight / (traffic[one] * traffic[other]))[enough]
 
 
