@@ -8,11 +8,11 @@ from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, Request, 
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field, model_validator
-from rayflow.serve.live import LiveArchive
 
 from rayflow.contacts.question import DEFAULT_LINGER_MINUTES
 from rayflow.errors import QueryError, RayflowError, UnknownPersonError
 from rayflow.jobs import metrics
+from rayflow.serve.live import LiveArchive
 from rayflow.store import tokens
 from rayflow.store.store import Store
 

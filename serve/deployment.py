@@ -6,10 +6,10 @@ from contextlib import contextmanager
 
 from fastapi import FastAPI
 from ray import serve
-from rayflow.serve.api import build_api
 
 from rayflow.errors import RayflowError
 from rayflow.jobs.embedded import embedded_ray
+from rayflow.serve.api import build_api
 from rayflow.store.store import Store
 
 HOST = "127.0.0.1"

@@ -9,6 +9,7 @@ import pyarrow as pa
 from rayflow.footage.recording import IN_THE_MAP, Recording, Status
 from rayflow.store.tables import RECORDINGS
 
+READABLE = (*IN_THE_MAP, Status.HELD)
 UNDECODED_SECONDS = 2.0  # that a whole recording may lack: a late first frame, or sound that outlasts the picture
 
 
@@ -23,7 +24,7 @@ def to_table(recordings: Iterable[Recording]) -> pa.Table:
 def reconcile(old: list[Recording], found: list[Recording]) -> list[Recording]:
     """The catalogue after a run. Footage is often deleted once it is in, so a file that has gone keeps its entry."""
     found = mark_duplicates(old, found)
-    here = {each.fingerprint for each in found if each.status in (*IN_THE_MAP, Status.HELD)}
+    here = {each.fingerprint for each in found if each.status in READABLE}
     openings = {(each.person, each.opening) for each in found if each.opening and each.status in IN_THE_MAP}
     at_path = defaultdict(list)
     for each in found:
@@ -44,14 +45,13 @@ def reconcile(old: list[Recording], found: list[Recording]) -> list[Recording]:
 def mark_duplicates(old: list[Recording], found: list[Recording]) -> list[Recording]:
     """Of files with one content, the one that is in the map already counts, or else the first."""
     established = {(each.path, each.fingerprint) for each in old if each.status in IN_THE_MAP}
-    readable = (*IN_THE_MAP, Status.HELD)
     originals: dict[str | None, Recording] = {}
     for each in sorted(found, key=lambda each: (each.path, each.fingerprint) not in established):
-        if each.status in readable:
+        if each.status in READABLE:
             originals.setdefault(each.fingerprint, each)
 
     def marked(each: Recording) -> Recording:
-        if each.status not in readable or (original := originals[each.fingerprint]) is each:
+        if each.status not in READABLE or (original := originals[each.fingerprint]) is each:
             return each
         doubt = "" if original.person == each.person else f", so it counts for {original.person} alone"
         return each.marked(Status.DUPLICATE, f"the same content as {original.path}{doubt}")
