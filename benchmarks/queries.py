@@ -22,7 +22,7 @@ RAYFLOW, PORT = Path(sys.executable).with_name("rayflow"), 8077
 
 
 def repeated(one, copies):
-    """Each copy's people retrace the originals' steps, and each of their places is linked to its original."""
+    """Each copy's people retrace the originals' steps, and each of their visits is linked to its original."""
 
     def changed(table, copy, **shifts):
         for name in {"person", "fingerprint"} & set(table.column_names):
@@ -36,16 +36,18 @@ def repeated(one, copies):
             table = table.set_column(table.column_names.index(name), name, column)
         return table
 
-    firsts = one.visits.group_by("local_place").aggregate([("visit", "min")])["visit_min"]
-    joins = pa.table([firsts, firsts, [1.0] * len(firsts), [True] * len(firsts)], schema=one.links.schema)
-    many = one._replace(
-        recordings=pa.concat_tables(changed(one.recordings, n) for n in range(copies)),
-        visits=pa.concat_tables(
-            changed(one.visits, n, visit=len(one.visits), local_place=len(one.map)) for n in range(copies)
-        ),
-        links=pa.concat_tables(changed(joins if n else one.links, n, visit=len(one.visits)) for n in range(copies)),
+    step, visits = len(one.visits), one.visits["visit"]
+    joins = pa.table([visits, visits, [0.8] * step, [-2.0] * step], schema=one.links.schema)
+    return merge(
+        one._replace(
+            recordings=pa.concat_tables(changed(one.recordings, n) for n in range(copies)),
+            visits=pa.concat_tables(changed(one.visits, n, visit=step) for n in range(copies)),
+            links=pa.concat_tables(
+                [changed(one.links, n, visit=step, other=step) for n in range(copies)]
+                + [changed(joins, n, visit=step) for n in range(1, copies)]
+            ),
+        )
     )
-    return many._replace(map=merge(many))
 
 
 def milliseconds(action, times=5):

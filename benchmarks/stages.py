@@ -21,6 +21,7 @@ from rayflow.store.store import Store
 from rayflow.store.tables import EMPTY, SAMPLES, to_column
 from rayflow.vision.blank import is_usable
 from rayflow.vision.descriptor import Descriptor
+from rayflow.vision.features import extract
 from rayflow.vision.weights import DEFAULT_MODEL, fetch
 
 spent = Counter()
@@ -44,16 +45,19 @@ def main(footage, store):
             usable = np.array([is_usable(picture) for picture in pictures])
         with stage(f"describe ({descriptor.dtype})"):
             described = descriptor(np.stack(pictures)[usable])
+        with stage("local features"):
+            features = [extract(picture) if seen else None for picture, seen in zip(pictures, usable, strict=True)]
         vectors = np.zeros((len(usable), described.shape[1]), np.float32)
         vectors[usable] = described
         with stage("place graph and commit"):
             table = pa.table([offsets, usable, to_column(vectors)], schema=SAMPLES)
-            store.commit(str(number), table, place_graph(table, offsets[-1] + 1, "cpu"))
+            described = table.append_column("dark", [~usable]).append_column("features", [features])
+            store.commit(str(number), table, place_graph(described, offsets[-1] + 1, "cpu"))
         count += len(table)
     with stage("link"):
-        snapshot = link(EMPTY, store, sorted(store.finished()), "cpu")
+        snapshot = link(EMPTY, [(name, store.graph(name)) for name in sorted(store.finished())], "cpu")
     with stage("merge and publish"):
-        store.publish(snapshot._replace(map=merge(snapshot)), replacing=[])
+        store.publish(merge(snapshot), replacing=[])
     print("| Stage | ms a sample |\n|---|---|")
     for name, seconds in [*spent.items(), ("all", spent.total())]:
         print(f"| {name} | {1000 * seconds / count:.2f} |")

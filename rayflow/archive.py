@@ -8,7 +8,10 @@ import pyarrow as pa
 from rayflow.contacts import timeline, usage
 from rayflow.contacts.question import DEFAULT_LINGER_MINUTES, Question
 from rayflow.contacts.trace import Answer, trace
+from rayflow.evaluation.annotate import annotate
+from rayflow.evaluation.score import Evaluation, evaluate
 from rayflow.folders import Location
+from rayflow.sheets import read_stays
 from rayflow.store.store import Store
 from rayflow.store.tables import Snapshot
 
@@ -37,8 +40,16 @@ class Archive:
         """Who shared a room with `case`, or came into one soon after. `start` and `end` clip the case's visits."""
         return trace(self._timeline, Question.of(case, start, end, linger_minutes))
 
+    def evaluate(self, labels: Location) -> Evaluation:
+        """Score the visits against a CSV of where people really were: person, start, end, room."""
+        return evaluate(self._timeline, read_stays(labels))
+
+    def annotate(self, actions: Location) -> pa.Table:
+        """Draft labels by snapping stays to the actions of an EPIC-KITCHENS CSV: person, start, end, room, objects."""
+        return annotate(self.visits(), actions)
+
     def visits(self) -> pa.Table:
-        """person, start, end, place, room, seconds, path, offset"""
+        """person, start, end, place, room, seconds, path, offset, confidence, rivals"""
         return self._timeline.table()
 
     def recordings(self) -> pa.Table:

@@ -9,8 +9,12 @@ class FootageError(RayflowError):
     """The footage folder, or a file in it, can't be used."""
 
 
+class SheetError(RayflowError):
+    """A CSV file can't be read, or says something that can't be so."""
+
+
 class ModelError(RayflowError):
-    """The descriptor model can't be loaded."""
+    """The model can't be loaded, or doesn't go with the method."""
 
 
 class StoreError(RayflowError):

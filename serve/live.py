@@ -23,4 +23,4 @@ class LiveArchive:
 
     def _merged(self) -> Archive:
         snapshot = self._store.newest(["recordings", *merge.NEEDS])
-        return Archive(snapshot._replace(map=merge.merge(snapshot)))
+        return Archive(merge.merge(snapshot))

@@ -87,16 +87,25 @@ def at(seconds):
     return START + timedelta(seconds=seconds)
 
 
+def write_stays(path, stays):
+    """A survey or labels, from rows of person, start, end and room."""
+    rows = [(person, at(start).isoformat(), at(end).isoformat(), room) for person, start, end, room in stays]
+    with path.open("w", newline="") as file:
+        csv.writer(file).writerows([("person", "start", "end", "room"), *rows])
+    return path
+
+
 def snapshot(stays):
-    """A snapshot with a recording of one visit for each (person, start, end, room)."""
-    recordings, visits = [], []
-    for n, (person, start, end, room) in enumerate(stays):
+    """A snapshot with a recording of one visit for each (person, start, end, room, *rivals)."""
+    recordings, visits, rooms = [], [], []
+    for n, (person, start, end, room, *rivals) in enumerate(stays):
         recordings.append({"path": f"{n}", "person": person, "status": "ok", "start": at(start), "fingerprint": f"{n}"})
-        visits.append(
-            {"visit": n, "fingerprint": f"{n}", "start_offset": 0, "end_offset": end - start, "local_place": room}
-        )
+        times = {"start_offset": 0, "end_offset": end - start}
+        visits.append({"visit": n, "fingerprint": f"{n}", **times, "place": room, "follows": False})
+        rooms.append({"visit": n, "place": room, "room": room, "confidence": 1 / (1 + len(rivals)), "rivals": rivals})
     return tables.EMPTY._replace(
         recordings=pa.Table.from_pylist(recordings, tables.RECORDINGS),
         visits=pa.Table.from_pylist(visits, tables.VISITS),
-        map=pa.table([np.arange(10)] * 3, schema=tables.MAP),
+        map=pa.Table.from_pylist(rooms, tables.MAP),
+        rooms=pa.table([np.arange(10), [f"room-{n + 1}" for n in range(10)]], schema=tables.ROOMS),
     )

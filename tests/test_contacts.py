@@ -54,7 +54,42 @@ def test_linger_is_an_hour_unless_given_and_looks_forward_only():
     archive = Archive(snapshot([("early", 0, 50, 0), ("case", 50, 100, 0), ("late", 90, 5000, 0), ("far", 50, 100, 1)]))
     answer = archive.contacts("case")
     assert answer["linger_minutes"] == 60
-    assert answer["contacts"] == [{"person": "late", "direct_seconds": 10, "after_seconds": 3600, "rooms": ["room-1"]}]
+    sure = {"uncertain": False, "uncertain_seconds": 0, "possible_seconds": 0, "rivals": []}
+    late = {"person": "late", "direct_seconds": 10, "after_seconds": 3600, "rooms": ["room-1"], **sure}
+    assert (answer["contacts"], answer["possible_contacts"]) == ([late], [])
+
+
+def test_a_contact_through_a_doubtful_visit_is_neither_fact_nor_dropped():
+    case = [("case", 0, 10, 0, 1), ("case", 100, 110, 2)]
+    others = [("with", 0, 8, 0), ("twin", 0, 6, 1), ("maybe", 100, 105, 3, 2), ("both", 0, 4, 0), ("both", 100, 103, 2)]
+    answer = Archive(snapshot([*case, *others, ("later", 50, 60, 1), ("far", 0, 9, 4, 5)])).contacts(
+        "case", linger_minutes=0
+    )
+    fields = "person", "direct_seconds", "uncertain", "uncertain_seconds", "possible_seconds", "rivals"
+    assert [[tuple(map(each.get, fields)) for each in answer[kind]] for kind in ("contacts", "possible_contacts")] == [
+        [("with", 8, True, 8, 0, ["room-1", "room-2"]), ("both", 7, False, 4, 0, ["room-1", "room-2"])],
+        [("twin", 0, True, 0, 6, ["room-1", "room-2"]), ("maybe", 0, True, 0, 5, ["room-3", "room-4"])],
+    ]
+
+
+@given(STAYS, st.data())
+def test_whoever_one_rival_would_make_a_contact_is_listed(stays, data):
+    case, doubted = stays[0][0], data.draw(st.integers(0, len(stays) - 1))
+    *rest, room = stays[doubted]
+    rival = (room + 1) % 3
+
+    def answer(*rooms):
+        return Archive(snapshot([*stays[:doubted], (*rest, *rooms), *stays[doubted + 1 :]])).contacts(
+            case, linger_minutes=0.1
+        )
+
+    in_doubt, first, second = answer(room, rival), seconds(answer(room)), seconds(answer(rival))
+    assert seconds(in_doubt) == first
+    assert {each["person"] for each in in_doubt["possible_contacts"]} == second.keys() - first.keys()
+    assert {each["person"] for each in in_doubt["contacts"] if each["uncertain"]} >= first.keys() - second.keys()
+    assert all(
+        len(each["rivals"]) == 2 for each in in_doubt["contacts"] + in_doubt["possible_contacts"] if each["uncertain"]
+    )
 
 
 def test_unknown_time_and_unusable_recordings_are_reported():

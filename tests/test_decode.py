@@ -6,7 +6,7 @@ import pytest
 from kit import film
 
 from rayflow.evaluation.staging import write_video
-from rayflow.footage.decode import SPAN_SECONDS, Span, samples, spans
+from rayflow.footage.decode import SPAN_SECONDS, Span, dense_samples, samples, spans
 from rayflow.footage.files import open_video
 
 FPS = 10
@@ -96,3 +96,16 @@ def test_a_long_file_is_split_into_spans_that_leave_nothing_out():
     assert len(parts) == 8 * 3600 / SPAN_SECONDS
     assert (parts[0].start, parts[-1].end) == (-np.inf, np.inf)
     assert all(one.end == other.start for one, other in pairwise(parts))
+
+
+@pytest.mark.parametrize(
+    ("fps", "options", "count"), [(4, {}, 12), (5, {"bf": "2"}, 15), (30, {"bf": "2"}, 18), (25, {}, 18)]
+)
+def test_the_published_methods_get_six_samples_a_second_or_every_frame(tmp_path, fps, options, count):
+    write_video(tmp_path / "clip.mp4", [np.full((216, 384, 3), 90, np.uint8)] * 3 * fps, fps=fps, **options)
+    found = []
+    for span in Span(end=1), Span(1, 2), Span(start=2):
+        with av.open(str(tmp_path / "clip.mp4")) as container:
+            found += dense_samples(container, span)
+    assert len({each.offset for each in found}) == len(found) == count
+    assert {each.pixels.shape for each in found} == {(224, 224, 3)}

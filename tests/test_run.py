@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import duckdb
 import numpy as np
 import pytest
-from kit import at, film, wait_for
+from kit import at, film, wait_for, write_stays
 
 import rayflow
 from rayflow.evaluation.staging import write_video
@@ -61,6 +61,24 @@ def test_moving_and_deleting_footage_decodes_nothing_and_loses_nothing(ward_copy
     after = rayflow.Archive.open(ward_copy.store).visits()
     assert after["person"].unique().to_pylist() == ["ana", "ben", "cleo"]
     assert after.drop_columns(["person", "path"]) == before.drop_columns(["person", "path"])
+
+
+def test_a_survey_names_the_rooms_for_everyone_and_is_kept(cli, ward_copy, tmp_path):
+    footage, store, truth, _ = ward_copy
+    stays = [[(row[edge] - at(0)).total_seconds() for edge in ("start", "end")] for row in truth.to_pylist()]
+    stays = [(row["person"], *times, row["room"]) for row, times in zip(truth.to_pylist(), stays, strict=True)]
+    survey, before = [stay for stay in stays if stay[0] == "ana"], stamps(store)
+    with pytest.raises(rayflow.SheetError, match="line 2: ana has no footage at"):
+        rayflow.run(footage, store, survey=write_stays(tmp_path / "late.csv", [("ana", 3600, 3700, "ward")]))
+    cli("run", footage, "--store", store, "--survey", write_stays(tmp_path / "survey.csv", survey))
+    assert stamps(store) == before
+    film(footage / "dev" / "late card.mp4")
+    cli("run", footage, "--store", store)
+
+    others = [stay for stay in stays if stay[0] != "ana" and stay[3] in {room for *_, room in survey}]
+    scored = rayflow.Archive.open(store).evaluate(write_stays(tmp_path / "labels.csv", others))
+    right = sum(scored.confusion[n, scored.rooms.index(label)] for n, label in enumerate(scored.labels))
+    assert right / scored.confusion.sum() > 0.85
 
 
 def test_the_folder_above_the_footage_does_not_take_everyones_visits(ward_copy):

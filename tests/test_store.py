@@ -75,7 +75,7 @@ def test_what_is_not_a_store_of_this_format_is_refused(tmp_path):
 
 def test_a_store_takes_one_model_only(tmp_path):
     store = Store.create(tmp_path)
-    store.claim_model("b")
-    store.claim_model("b")
+    store.claim_model("default", "b")
+    store.claim_model("default", "b")
     with pytest.raises(StoreError, match="another model"):
-        store.claim_model("a")
+        store.claim_model("default", "a")

@@ -11,6 +11,7 @@ from rayflow import ModelError
 from rayflow.store.tables import VECTOR_LENGTH
 from rayflow.vision.blank import is_usable
 from rayflow.vision.descriptor import Descriptor
+from rayflow.vision.features import Features, extract, verify
 from rayflow.vision.weights import fetch
 
 rng = np.random.default_rng(0)
@@ -48,6 +49,13 @@ def test_vectors_are_nearest_for_the_same_view_at_either_precision(model):
     assert (exact * quick).sum(1).min() > 0.99
 
 
+def test_local_features_match_the_same_view_best_even_in_dim_light():
+    views = [Features.unpack(extract(small(room, 0))) for room in range(4)]
+    dim = [Features.unpack(extract(small(room, 0.15) // 2)) for room in range(4)]
+    assert np.argmax([[verify(one, other) for other in views] for one in dim], axis=1).tolist() == [0, 1, 2, 3]
+    assert verify(views[0], Features.unpack(extract(np.zeros((126, 224, 3), np.uint8)))) < -9
+
+
 def test_a_model_that_lacks_weights_is_refused(model, tmp_path):
     shutil.copy(model / "model.safetensors", tmp_path)
     with pytest.raises(ModelError, match=r"lacks config\.json"):
@@ -55,5 +63,5 @@ def test_a_model_that_lacks_weights_is_refused(model, tmp_path):
     config = json.loads((model / "config.json").read_text())
     deeper = {key: value for key, value in config.items() if not key.startswith(("out_", "stage_"))}
     (tmp_path / "config.json").write_text(json.dumps({**deeper, "num_hidden_layers": 13}))
-    with pytest.raises(ModelError, match="not a whole DINOv2"):
+    with pytest.raises(ModelError, match="is not whole"):
         Descriptor(fetch(str(tmp_path)), "cpu")

@@ -11,7 +11,7 @@ from rayflow.evaluation.truth import true_contacts
 LINGER_MINUTES = 1  # the shift lasts only a few
 
 
-def show(folder: Path, model: str) -> None:
+def show(folder: Path, model: str | None) -> None:
     footage, store, marker = folder / "footage", folder / "store", folder / ".rayflow-demo"
     folder.mkdir(parents=True, exist_ok=True)
     if not marker.exists() and any(folder.iterdir()):

@@ -10,7 +10,7 @@ from rich import box, progress
 from rich.console import Console
 from rich.table import Column, Table
 
-from rayflow import Answer, Archive, Progress, Summary
+from rayflow import Answer, Archive, Contact, Progress, Summary
 from rayflow.footage.recording import Status
 
 LOG_EVERY_SECONDS = 15  # where a bar can't be drawn
@@ -81,10 +81,16 @@ def summary(result: Summary, archive: Archive) -> None:
 def contacts(answer: Answer) -> None:
     out.print(_plain(f"Contacts of {answer['case']}, from {duration(answer['case_seconds'])} of their visits"))
     rows = [
-        (each["person"], duration(each["direct_seconds"]), duration(each["after_seconds"]), ", ".join(each["rooms"]))
-        for each in answer["contacts"]
+        (
+            each["person"],
+            duration(each["direct_seconds"]),
+            duration(each["after_seconds"]),
+            ", ".join(each["rooms"]),
+            _doubt(each),
+        )
+        for each in answer["contacts"] + answer["possible_contacts"]
     ]
-    table(["person", "direct", f"within {answer['linger_minutes']:g} min after", "rooms"], rows)
+    table(["person", "direct", f"within {answer['linger_minutes']:g} min after", "rooms", "doubt"], rows)
     if gaps := answer["not_fully_assessed"]:
         out.print("Not fully assessed, so they may have had more contact:")
         table(
@@ -106,6 +112,17 @@ def doubts(answer: Answer) -> None:
         note(f"Nothing is known of where {answer['case']} was in this period, so no contact can be ruled out.")
     if count := answer["case_unusable_recordings"]:
         note(f"Partial, held or failed recordings of {answer['case']}: {count}. See `rayflow export recordings`.")
+
+
+def _doubt(contact: Contact) -> str:
+    parts = ["UNCERTAIN"] if contact["uncertain"] else []
+    if contact["uncertain_seconds"]:
+        parts.append(f"{duration(contact['uncertain_seconds'])} in doubt")
+    if contact["possible_seconds"]:
+        parts.append(f"perhaps {duration(contact['possible_seconds'])} more")
+    if contact["rivals"]:
+        parts.append(f"can't tell apart {', '.join(contact['rivals'])}")
+    return "; ".join(parts)
 
 
 def _plain(text: str) -> str:

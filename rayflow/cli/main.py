@@ -3,38 +3,51 @@
 import json
 import signal
 import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import rayflow
-from rayflow.cli import display, export, job, token
-from rayflow.cli.options import DEFAULT_ADDRESS, AddressOption, FootageArgument, GpusOption, ModelOption, StoreOption
+from rayflow.cli import display, export, job, research, token
+from rayflow.cli.options import (
+    DEFAULT_ADDRESS,
+    AddressOption,
+    AnswerFormat,
+    FootageArgument,
+    FormatOption,
+    GpusOption,
+    MethodOption,
+    ModelOption,
+    StoreOption,
+    SurveyOption,
+)
 from rayflow.contacts.question import DEFAULT_LINGER_MINUTES
+from rayflow.jobs.methods import MethodName
 from rayflow.jobs.report import SOME_LEFT_OUT
-from rayflow.vision.weights import DEFAULT_MODEL
 
 app = typer.Typer(help=rayflow.__doc__, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(export.export)
+for command in (export.export, research.evaluate, research.annotate, research.train):
+    app.command()(command)
 app.add_typer(job.app, name="job")
 app.add_typer(token.app, name="token")
 
 
-class AnswerFormat(StrEnum):
-    TABLE = "table"
-    JSON = "json"
-
-
 @app.command()
 def run(
-    footage: FootageArgument, store: StoreOption, model: ModelOption = DEFAULT_MODEL, gpus: GpusOption = None
+    footage: FootageArgument,
+    store: StoreOption,
+    survey: SurveyOption = None,
+    method: MethodOption = MethodName.DEFAULT,
+    model: ModelOption = None,
+    gpus: GpusOption = None,
 ) -> None:
     """Add new recordings to the store. Exits 3 if some are partial, held or failed."""
     try:
         with display.progress_bar() as on_progress:
-            summary = rayflow.run(footage, store, model=model, gpus=gpus, on_progress=on_progress)
+            summary = rayflow.run(
+                footage, store, method=method, model=model, survey=survey, gpus=gpus, on_progress=on_progress
+            )
     except KeyboardInterrupt:
         raise rayflow.RayflowError("Stopped. The same command goes on from the last finished recording.") from None
     display.summary(summary, rayflow.Archive.open(store))
@@ -47,16 +60,18 @@ def submit(
     footage: FootageArgument,
     store: StoreOption,
     address: AddressOption = DEFAULT_ADDRESS,
-    model: ModelOption = DEFAULT_MODEL,
+    survey: SurveyOption = None,
+    method: MethodOption = MethodName.DEFAULT,
+    model: ModelOption = None,
     gpus: GpusOption = None,
     wait: Annotated[bool, typer.Option(help="Show the log until the job ends, and exit as `run` does.")] = True,
 ) -> None:
     """Do `run` on a Ray cluster, and print the job's name. With `--address local`, do it here."""
     if address == "local":
-        run(footage, store, model, gpus)
+        run(footage, store, survey, method, model, gpus)
         return
     cluster = rayflow.Cluster(address)
-    print(name := cluster.submit(footage, store, model=model, gpus=gpus), flush=True)
+    print(name := cluster.submit(footage, store, method=method, model=model, survey=survey, gpus=gpus), flush=True)
     if wait:
         job.watch(cluster, name)
 
@@ -70,7 +85,7 @@ def contacts(
     linger: Annotated[
         float, typer.Option(metavar="MINUTES", help="How long a room still counts after the case left it.")
     ] = DEFAULT_LINGER_MINUTES,
-    form: Annotated[AnswerFormat, typer.Option("--format")] = AnswerFormat.TABLE,
+    form: FormatOption = AnswerFormat.TABLE,
 ) -> None:
     """List who shared a room with a case, at the same time or soon after."""
     answer = rayflow.Archive.open(store).contacts(case, start=start, end=end, linger_minutes=linger)
@@ -96,7 +111,7 @@ def serve(store: StoreOption, port: Annotated[int, typer.Option(min=1, max=65535
 @app.command()
 def demo(
     folder: Annotated[Path, typer.Argument(help="Where the footage and the store go.")] = Path("demo"),
-    model: ModelOption = DEFAULT_MODEL,
+    model: ModelOption = None,
 ) -> None:
     """Film a small imaginary ward, run the real job on it, and show the contacts beside the truth."""
     from rayflow.cli.demo import show

@@ -24,6 +24,8 @@ def _cells(column: pa.Array) -> pa.Array:
     if pa.types.is_timestamp(column.type):
         iso = pc.replace_substring(column.cast(pa.timestamp("ms")).cast(pa.string()), " ", "T")
         return pc.binary_join_element_wise(pc.replace_substring(iso, ".000", ""), "+00:00", "")
+    if pa.types.is_list(column.type):
+        return _cells(pc.binary_join(column, " | "))
     if pa.types.is_string(column.type):  # a spreadsheet would run these as formulas
         return pc.replace_substring_regex(column, r"^(\s*[=+\-@]|[\t\r])", r"'\1")
     return column

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Ticks = NDArray[np.int64]
+SPAN_BITS = 43  # milliseconds since 1970 fit in these until 2248, so higher bits can keep people or rooms apart
 
 
 class Intervals:
@@ -23,6 +24,16 @@ class Intervals:
         begun = np.searchsorted(self._starts, points, side="right")
         unfinished = np.maximum(np.r_[np.iinfo(np.int64).min // 2, self._ends][begun] - points, 0)
         return np.asarray(self._before[begun] - unfinished, np.int64)
+
+
+class Presence:
+    """Times in rooms. Each room gets its own stretch of one line, so that one pass over it serves all rooms."""
+
+    def __init__(self, room: Ticks, start: Ticks, end: Ticks) -> None:
+        self._line = Intervals((room << SPAN_BITS) + start, (room << SPAN_BITS) + end)
+
+    def during(self, room: Ticks, start: Ticks, end: Ticks) -> Ticks:
+        return self._line.overlap((room << SPAN_BITS) + start, (room << SPAN_BITS) + end)
 
 
 def trim_overlaps(starts: Ticks, ends: Ticks) -> tuple[Ticks, Ticks]:

@@ -8,18 +8,12 @@ from typing import TypedDict
 import numpy as np
 import pyarrow.compute as pc
 
-from rayflow.contacts.intervals import Intervals, Ticks
+from rayflow.contacts.exposure import CaseVisits, Contact, exposures
+from rayflow.contacts.intervals import SPAN_BITS, Intervals
 from rayflow.contacts.question import Question
-from rayflow.contacts.timeline import SPAN_BITS, Timeline, names
+from rayflow.contacts.timeline import Timeline
 from rayflow.errors import UnknownPersonError
 from rayflow.footage.recording import NEEDS_ATTENTION
-
-
-class Contact(TypedDict):
-    person: str
-    direct_seconds: float  # in a room with the case
-    after_seconds: float  # in a room that the case left less than the linger time before
-    rooms: list[str]
 
 
 class Gap(TypedDict):
@@ -41,6 +35,7 @@ Answer = TypedDict(
         "case_seconds": float,  # the case's time in visits; the answer knows nothing of the rest
         "case_unusable_recordings": int,
         "contacts": list[Contact],
+        "possible_contacts": list[Contact],  # in no room with the case, unless a doubtful visit was in a rival room
         "not_fully_assessed": list[Gap],
     },
 )
@@ -51,12 +46,14 @@ def trace(timeline: Timeline, question: Question) -> Answer:
     rows = slice(*np.searchsorted(timeline.person, [case, case + 1]))
     start = np.maximum(timeline.start[rows], _ticks(question.start) if question.start else 0)
     end = np.minimum(timeline.end[rows], _ticks(question.end) if question.end else 1 << SPAN_BITS)
-    start, end, room = start[start < end], end[start < end], timeline.room[rows][start < end]
+    visits = CaseVisits(*(each[start < end] for each in (np.arange(rows.start, rows.stop), start, end)))
+    _, start, end = visits
 
     linger = round(question.linger_minutes * 60_000)
     present = Intervals(start, end)
     unknown, unknown_in_all = _unknown(timeline, present), _unknown(timeline, Intervals(start, end + linger))
     unusable = Counter(timeline.recordings.filter(pc.field("status").isin(NEEDS_ATTENTION))["person"].to_pylist())
+    everyone = exposures(timeline, case, visits, linger)
     return {
         "case": question.case,
         "from": question.start.isoformat() if question.start else None,
@@ -64,7 +61,8 @@ def trace(timeline: Timeline, question: Question) -> Answer:
         "linger_minutes": question.linger_minutes,
         "case_seconds": present.length / 1000,
         "case_unusable_recordings": unusable[question.case],
-        "contacts": _contacts(timeline, case, (start, end, room), linger),
+        "contacts": [each for each in everyone if each["rooms"]],
+        "possible_contacts": [each for each in everyone if not each["rooms"]],
         "not_fully_assessed": [
             Gap(
                 person=person,
@@ -82,33 +80,6 @@ def _unknown(timeline: Timeline, period: Intervals) -> list[float]:
     """For each person, how much of the period they are in no visit."""
     known = np.bincount(timeline.person, period.overlap(timeline.start, timeline.end), len(timeline.people))
     return [period.length - ticks for ticks in known.tolist()]
-
-
-def _contacts(timeline: Timeline, case: int, visits: tuple[Ticks, Ticks, Ticks], linger: int) -> list[Contact]:
-    """Each room gets its own stretch of one line, so that one pass over it serves all rooms."""
-    start, end, room = visits
-    lane = room << SPAN_BITS
-    together, exposed = Intervals(lane + start, lane + end), Intervals(lane + start, lane + end + linger)
-
-    rows = np.flatnonzero(np.isin(timeline.room, room) & (timeline.person != case))
-    person, room = timeline.person[rows], timeline.room[rows]
-    theirs = (room << SPAN_BITS) + timeline.start[rows], (room << SPAN_BITS) + timeline.end[rows]
-    exposure = exposed.overlap(*theirs)
-    direct, total = np.bincount(person, together.overlap(*theirs)), np.bincount(person, exposure)
-
-    contacts = {
-        who: Contact(
-            person=timeline.people[who],
-            direct_seconds=float(direct[who]) / 1000,
-            after_seconds=float(total[who] - direct[who]) / 1000,
-            rooms=[],
-        )
-        for who in np.flatnonzero(total).tolist()
-    }
-    who_met, where = np.divmod(np.unique(((person << 32) + room)[exposure > 0]), 1 << 32)
-    for who, name in zip(who_met.tolist(), names("room", where).to_pylist(), strict=True):
-        contacts[who]["rooms"].append(name)
-    return sorted(contacts.values(), key=lambda each: (-each["direct_seconds"], -each["after_seconds"]))
 
 
 def _find(case: str, people: list[str]) -> int:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, TypedDict
 import numpy as np
 import pyarrow as pa
 
-from rayflow.contacts.timeline import Timeline, names
+from rayflow.contacts.timeline import Timeline
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -51,10 +51,10 @@ def transitions(timeline: Timeline) -> pa.Table:
     source, target = moves[first], moves[first] + 1
     return pa.table(
         {
-            "source": names("place", t.place[source]),
-            "target": names("place", t.place[target]),
-            "source_room": names("room", t.room[source]),
-            "target_room": names("room", t.room[target]),
+            "source": t.names("place", t.place[source]),
+            "target": t.names("place", t.place[target]),
+            "source_room": t.names("room", t.room[source]),
+            "target_room": t.names("room", t.room[target]),
             "count": count,
         }
     )
@@ -92,7 +92,7 @@ def _totals(timeline: Timeline, keys: list[str]) -> pa.Table:
     sums = sums.sort_by([(key, "ascending") for key in keys])
     return pa.table(
         {
-            **{key: sums[key] if key == "person" else names(key, sums[key].to_numpy()) for key in keys},
+            **{key: sums[key] if key == "person" else timeline.names(key, sums[key].to_numpy()) for key in keys},
             "visits": sums["ticks_count"],
             "seconds": sums["ticks_sum"].to_numpy() / 1000,
             "people": sums["person_count_distinct"],

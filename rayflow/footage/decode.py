@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple, TypeAlias
 
 import av
+import cv2
 import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
@@ -14,9 +15,12 @@ from numpy.typing import NDArray
 
 SAMPLE_SECONDS = 1.0
 KEY_WAIT_SECONDS = 1.5  # a key frame that comes this soon serves as the next sample
+LONGEST_SAMPLE_SECONDS = 2.5  # the time up to a later sample than this is unknown
 SPAN_SECONDS = 120.0  # of footage per decoding task
 PATCH_PIXELS = 14  # the descriptor model sees a picture as squares of this side
 PATCHES = 144  # per picture: 224 x 126 pixels at 16:9
+DENSE_SAMPLES_PER_SECOND = 6  # for the published methods, which see the middle square of a picture
+SHORT_SIDE_PIXELS, CROP_PIXELS = 256, 224
 
 Pixels = NDArray[np.uint8]  # RGB, with height, width and colour as the last axes
 VideoPacket: TypeAlias = "av.Packet[av.VideoStream]"
@@ -54,16 +58,42 @@ def samples(container: InputContainer, span: Span) -> Iterator[Sample]:
             decoder.skip_frame = "DEFAULT" if is_sample else "NONREF"
             if is_sample:
                 wanted.add(packet.pts)
-        try:
-            frames = decoder.decode(packet)
-        except av.FFmpegError:
-            frames = []
-        for frame in frames:
-            if frame.pts in wanted and not frame.is_corrupt:
+        for frame in _decode(packet, stream):
+            if frame.pts in wanted:
                 yield Sample(_offset(frame.pts, stream), _shrink(frame, stream, scaler))
         if packet is None:
             decoder.flush_buffers()
             wanted.clear()
+
+
+def dense_samples(container: InputContainer, span: Span) -> Iterator[Sample]:
+    """Yield six samples a second, or every frame where there are fewer. This decodes all frames."""
+    stream, scaler, last = container.streams.video[0], VideoReformatter(), -1.0
+    stream.codec_context.thread_count = 1
+    for packet in chain(_packets(container, stream, span), [None]):
+        for frame in _decode(packet, stream):
+            offset = _offset(frame.pts, stream)
+            if offset >= 0 and (period := _second(offset * DENSE_SAMPLES_PER_SECOND)) > last:
+                last = period
+                yield Sample(offset, _middle_square(frame, stream, scaler))
+
+
+def sample_ends(starts: NDArray[np.float64], seconds: float) -> NDArray[np.float64]:
+    """A sample stands for the time up to the next, unless that is far off."""
+    following = np.append(starts[1:], seconds)
+    near = (starts < following) & (following <= starts + LONGEST_SAMPLE_SECONDS)
+    return np.where(near, following, (starts + SAMPLE_SECONDS).round(3))
+
+
+def to_grey(pixels: Pixels) -> Pixels:
+    return np.asarray(cv2.cvtColor(np.ascontiguousarray(pixels), cv2.COLOR_RGB2GRAY), np.uint8)
+
+
+def _decode(packet: "VideoPacket | None", stream: av.VideoStream) -> list[av.VideoFrame]:
+    try:
+        return [frame for frame in stream.codec_context.decode(packet) if not frame.is_corrupt]
+    except av.FFmpegError:
+        return []
 
 
 def _packets(container: InputContainer, stream: av.VideoStream, span: Span) -> Iterator[VideoPacket]:
@@ -132,8 +162,24 @@ def _offset(pts: int | None, stream: av.VideoStream) -> float:
 
 
 def _shrink(frame: av.VideoFrame, stream: av.VideoStream, scaler: VideoReformatter) -> Pixels:
-    """Scale to about `PATCHES` whole patches in the picture's own proportions, and turn it upright."""
-    aspect = frame.width / frame.height * float(stream.sample_aspect_ratio or 1)
+    """Scale to about `PATCHES` whole patches in the picture's own proportions."""
+    aspect = _aspect(frame, stream)
     across, down = (max(1, round(math.sqrt(PATCHES * ratio))) for ratio in (aspect, 1 / aspect))
-    small = scaler.reformat(frame, across * PATCH_PIXELS, down * PATCH_PIXELS, "rgb24", interpolation="AREA", threads=1)
+    return _upright(frame, across * PATCH_PIXELS, down * PATCH_PIXELS, scaler)
+
+
+def _middle_square(frame: av.VideoFrame, stream: av.VideoStream, scaler: VideoReformatter) -> Pixels:
+    aspect = _aspect(frame, stream)
+    width, height = (round(SHORT_SIDE_PIXELS * max(1, ratio)) for ratio in (aspect, 1 / aspect))
+    pixels = _upright(frame, width, height, scaler)
+    top, left = ((side - CROP_PIXELS) // 2 for side in pixels.shape[:2])
+    return pixels[top : top + CROP_PIXELS, left : left + CROP_PIXELS]
+
+
+def _aspect(frame: av.VideoFrame, stream: av.VideoStream) -> float:
+    return frame.width / frame.height * float(stream.sample_aspect_ratio or 1)
+
+
+def _upright(frame: av.VideoFrame, width: int, height: int, scaler: VideoReformatter) -> Pixels:
+    small = scaler.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1)
     return np.rot90(small.to_ndarray().astype(np.uint8, copy=False), round(frame.rotation / 90))

@@ -3,25 +3,26 @@
 import pyarrow as pa
 
 from rayflow.jobs import hardware, metrics
+from rayflow.jobs.methods import Method
 from rayflow.store.store import Store
 from rayflow.store.tables import Snapshot
+from rayflow.vision.weights import Weights
 
 
 class Comparer:
-    def __init__(self, store: Store) -> None:
-        self._store, self._device = store, hardware.claim_device(threads=1)
+    def __init__(self, store: Store, method: Method) -> None:
+        self._store, self._method, self._device = store, method, hardware.claim_device(threads=1)
 
     def commit(self, fingerprint: str, samples: pa.Table, seconds: float) -> None:
-        from rayflow.places.graph import place_graph  # torch loads in the actors alone
-
+        kept = self._method.samples_schema
         with metrics.stage("graph"):
-            self._store.commit(fingerprint, samples, place_graph(samples, seconds, self._device))
+            graph = self._method.graph(samples, seconds, self._device)
+            self._store.commit(fingerprint, samples.select(kept.names).cast(kept), graph)
 
-    def link(self, snapshot: Snapshot, fingerprints: list[str]) -> Snapshot:
-        from rayflow.places.link import link
+    def link(self, snapshot: Snapshot, fingerprints: list[str], weights: Weights) -> Snapshot:
         from rayflow.places.merge import merge
 
         with metrics.stage("link"):
-            linked = link(snapshot, self._store, fingerprints, self._device)
+            linked = self._method.link(snapshot, self._store, fingerprints, weights, self._device)
         with metrics.stage("merge"):
-            return linked._replace(map=merge(linked))
+            return merge(linked)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import ray.data
@@ -17,9 +18,9 @@ from rayflow.folders import Folder
 from rayflow.footage.decode import spans
 from rayflow.footage.recording import Recording
 from rayflow.jobs.hardware import DECODER_CPUS, Layout
+from rayflow.jobs.methods import Method
 from rayflow.jobs.report import Meter
 from rayflow.jobs.stages import Describer, decode
-from rayflow.store.tables import SAMPLES
 from rayflow.vision.weights import Weights
 
 RETRIES = 2  # Ray's default, no limit, would try a file that crashes the decoder for ever
@@ -28,6 +29,7 @@ ACTOR_START_DEATHS = 10  # in a row; spot nodes go at any moment, and Ray's defa
 TASK_SECONDS = 30  # of footage, that short recordings are bundled up to
 BLOCK_BYTES = 2 << 20
 GPU_BATCH_ROWS = 256
+DESCRIBED = ["offset", "usable", "vector", "dark", "features"]
 
 
 @dataclass
@@ -40,13 +42,13 @@ class _Parts:
     tables: list[pa.Table] = field(default_factory=list)
 
     def add(self, rows: pa.Table) -> int:
-        """Take in some rows, and return how many were samples."""
+        """Take in some rows, and return about how many seconds they cover."""
         receipts = rows.filter(rows["span_samples"].is_valid()).select(["span_samples", "error"]).to_pylist()
-        self.tables.append(rows.filter(rows["span_samples"].is_null()).select(SAMPLES.names).cast(SAMPLES))
+        self.tables.append(rows.filter(rows["span_samples"].is_null()).select(DESCRIBED))
         self.spans_left -= len(receipts)
         self.samples_left += sum(receipt["span_samples"] for receipt in receipts) - len(self.tables[-1])
         self.error = next((receipt["error"] for receipt in receipts if receipt["error"]), self.error)
-        return len(self.tables[-1])
+        return len(np.unique(self.tables[-1]["offset"].to_numpy().astype(int)))
 
     def outcome(self) -> pa.Table | str:
         samples = pa.concat_tables(self.tables).sort_by("offset")
@@ -54,14 +56,14 @@ class _Parts:
 
 
 def describe(
-    footage: Folder, recordings: Mapping[str, Recording], weights: Weights, layout: Layout, meter: Meter
+    footage: Folder, recordings: Mapping[str, Recording], method: Method, weights: Weights, layout: Layout, meter: Meter
 ) -> Iterator[tuple[str, pa.Table | str]]:
     """For each recording's fingerprint, yield its samples, or the reason why it has none."""
     shared, left = ray.put(weights), dict(recordings)
     # The second pass takes what was lost with a node, or shared a task with a file that crashed the decoder.
     for task_seconds in (TASK_SECONDS, 0):
         waiting = {name: _Parts(len(spans(each.seconds or 0))) for name, each in left.items()}
-        dataset = _dataset(footage, list(_tasks(left, task_seconds)), shared, layout)
+        dataset = _dataset(footage, list(_tasks(left, task_seconds)), method, shared, layout)
         batch: pa.Table
         for batch in dataset.iter_batches(batch_size=None, batch_format="pyarrow"):
             if fatal := batch["fatal"].drop_null():
@@ -96,7 +98,7 @@ def _tasks(recordings: Mapping[str, Recording], least_seconds: float) -> Iterato
 
 
 def _dataset(
-    footage: Folder, tasks: list[pa.Table], weights: "ray.ObjectRef[Weights]", layout: Layout
+    footage: Folder, tasks: list[pa.Table], method: Method, weights: "ray.ObjectRef[Weights]", layout: Layout
 ) -> ray.data.Dataset:
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", "The minimum number of concurrent actors")  # true of any short job
@@ -110,10 +112,13 @@ def _dataset(
     pool = layout.describers
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # Ray has no other way to set retries
         return dataset.map_batches(
-            partial(decode, footage=footage), batch_format="pyarrow", num_cpus=DECODER_CPUS, max_retries=RETRIES
+            partial(decode, footage=footage, method=method),
+            batch_format="pyarrow",
+            num_cpus=DECODER_CPUS,
+            max_retries=RETRIES,
         ).map_batches(
             Describer,
-            fn_constructor_args=([weights], pool.threads),
+            fn_constructor_args=([weights], pool.threads, method),
             batch_size=GPU_BATCH_ROWS if layout.gpus else None,
             batch_format="pyarrow",
             compute=ray.data.ActorPoolStrategy(min_size=pool.least, initial_size=pool.first, max_size=pool.most),

@@ -6,14 +6,19 @@ from contextlib import ExitStack
 from functools import cached_property, reduce
 from typing import TYPE_CHECKING
 
+import pyarrow as pa
+
 from rayflow.errors import FootageError
 from rayflow.folders import Folder, Location, open_folder
 from rayflow.footage import catalogue
 from rayflow.footage.recording import IN_THE_MAP, Recording, Status
+from rayflow.footage.survey import anchor
+from rayflow.jobs.methods import Method, MethodName, choose
 from rayflow.jobs.report import Meter, Progress, Summary
+from rayflow.sheets import read_stays
 from rayflow.store.store import Store, read_ahead
 from rayflow.store.tables import EMPTY
-from rayflow.vision.weights import DEFAULT_MODEL, fetch
+from rayflow.vision.weights import Weights, fetch
 
 if TYPE_CHECKING:
     from rayflow.jobs.workers import Workers
@@ -25,22 +30,28 @@ def run(
     footage: Location,
     store: Location,
     *,
-    model: str = DEFAULT_MODEL,
+    method: str = MethodName.DEFAULT,
+    model: str | None = None,
+    survey: Location | None = None,
     gpus: int | None = None,
     on_progress: Callable[[Progress], None] = lambda _: None,
 ) -> Summary:
     """Add the recordings under `footage/<person>/` to the store. What is in already is not decoded again.
 
+    `survey` is a CSV of where a surveyor was when, which replaces any that the store has.
     `gpus` is how many to ask for; by default, as many as the cluster has or can grow to.
     """
     began, folder = time.monotonic(), open_folder(footage, OUTAGE_SECONDS)
+    chosen, model = choose(method, model, surveyed=bool(survey))
+    stays = read_stays(survey) if survey else []
     if not folder.exists():
         raise FootageError(f"{folder} is not a folder. Footage goes in FOOTAGE/<person>/.")
-    with _Job(folder, Store.create(store, OUTAGE_SECONDS), gpus, Meter(on_progress)) as job:
+    with _Job(folder, Store.create(store, OUTAGE_SECONDS), chosen, model, gpus, Meter(on_progress)) as job:
         found = job.scan()
-        failures = job.build_graphs(found, model)
+        anchors = anchor(stays, catalogue.reconcile(job.old, found)) if survey else None
+        failures = job.build_graphs(found)
         found = job.assess(found, failures)
-        found = job.link_and_publish(found)
+        found = job.link_and_publish(found, anchors)
     moved = {now.path: str(was.person) for was, now in catalogue.reassignments(job.old, found)}
     return Summary(catalogue.to_table(found), moved, job.meter.progress, time.monotonic() - began)
 
@@ -48,9 +59,13 @@ def run(
 class _Job(ExitStack):
     """Ray, FFmpeg and the model load only in the steps that need them, so a run with nothing new is quick."""
 
-    def __init__(self, footage: Folder, store: Store, gpus: int | None, meter: Meter) -> None:
+    def __init__(
+        self, footage: Folder, store: Store, method: Method, model: str, gpus: int | None, meter: Meter
+    ) -> None:
         super().__init__()
         self.footage, self.store, self.gpus, self.meter = footage, store, gpus, meter
+        self.method, self.model = method, model
+        store.check_model(method.name)
         heads = store.read(["recordings"]).values()
         self.old = [each for head in heads for each in catalogue.from_table(head.recordings)]
         self.known = {each.fingerprint: each for each in self.old if each.fingerprint and each.status in IN_THE_MAP}
@@ -59,7 +74,13 @@ class _Job(ExitStack):
     def workers(self) -> "Workers":
         from rayflow.jobs.workers import start
 
-        return self.enter_context(start(self.store, self.gpus))
+        return self.enter_context(start(self.store, self.method, self.gpus))
+
+    @cached_property
+    def weights(self) -> Weights:
+        weights = fetch(self.model)
+        self.store.check_model(self.method.name, weights.fingerprint)
+        return weights
 
     def scan(self) -> list[Recording]:
         from rayflow.footage.scan import scan
@@ -75,15 +96,14 @@ class _Job(ExitStack):
                 )
         return catalogue.hold_shared_starts(self.old, found)
 
-    def build_graphs(self, found: list[Recording], model: str) -> dict[str, str]:
+    def build_graphs(self, found: list[Recording]) -> dict[str, str]:
         """Decode, describe and commit each unfinished recording. Returns why some failed, by fingerprint."""
         finished = self.store.finished()
         todo = {name: each for name, each in self._unknown(found).items() if name not in finished}
         if not todo:
             return {}
         self.meter.expect({name: each.seconds or 0 for name, each in todo.items()})
-        weights = fetch(model)
-        self.store.check_model(weights.fingerprint)
+        weights = self.weights  # before Ray starts, so that a wrong model is refused at once
         return self.workers.build_graphs(self.footage, todo, weights, self.meter)
 
     def assess(self, found: list[Recording], failures: dict[str, str]) -> list[Recording]:
@@ -98,14 +118,15 @@ class _Job(ExitStack):
             self.workers.count_failures(found)
         return found
 
-    def link_and_publish(self, found: list[Recording]) -> list[Recording]:
+    def link_and_publish(self, found: list[Recording], anchors: pa.Table | None) -> list[Recording]:
         """Publish until the one newest snapshot has these recordings. Only a run at the same time takes a second go."""
         while True:
-            heads = self.store.read(["recordings"])
+            heads = self.store.read(["recordings", "anchors"])
             catalogues = [catalogue.from_table(head.recordings) for head in heads.values()]
             old = reduce(catalogue.reconcile, catalogues or [[]])
             recordings = catalogue.reconcile(old, found)
-            if catalogues == [recordings]:
+            surveyed = anchors is not None and not all(anchors.equals(head.anchors) for head in heads.values())
+            if catalogues == [recordings] and not surveyed:
                 return catalogue.mark_duplicates(old, found)
             if list(whole := self.store.read()) != list(heads):
                 continue
@@ -113,9 +134,11 @@ class _Job(ExitStack):
             linked = set(snapshot.visits["fingerprint"].unique().to_pylist())
             linked |= {each.fingerprint for each in next(iter(catalogues), []) if each.status in IN_THE_MAP}
             new = [each for each in recordings if each.status in IN_THE_MAP and each.fingerprint not in linked]
-            if new:  # links depend on what came before, so the order must not depend on names or on timing
+            if surveyed:
+                snapshot = snapshot._replace(anchors=anchors)
+            if new or surveyed:  # links depend on what came before, so the order must not depend on names or on timing
                 in_order = sorted((each.start, str(each.fingerprint)) for each in new)
-                snapshot = self.workers.link(snapshot, [fingerprint for _, fingerprint in in_order])
+                snapshot = self.workers.link(snapshot, [fingerprint for _, fingerprint in in_order], self.weights)
             self.store.publish(snapshot._replace(recordings=catalogue.to_table(recordings)), replacing=list(heads))
 
     def _unknown(self, found: list[Recording]) -> dict[str, Recording]:

@@ -12,6 +12,7 @@ from itertools import groupby, islice
 from typing import Any
 
 import av
+import cv2
 import numpy as np
 import pyarrow as pa
 import ray
@@ -19,12 +20,12 @@ from numpy.typing import NDArray
 
 from rayflow.errors import FootageError, RayflowError
 from rayflow.folders import Folder
-from rayflow.footage.decode import Span, samples
+from rayflow.footage.decode import Span
 from rayflow.footage.files import explain, fingerprint, open_video
 from rayflow.jobs import metrics
 from rayflow.jobs.hardware import claim_device
-from rayflow.store.tables import VECTOR_LENGTH, to_column
-from rayflow.vision.blank import is_usable
+from rayflow.jobs.methods import Method
+from rayflow.vision.blank import is_dark, is_usable
 from rayflow.vision.weights import Weights
 
 BATCH_ROWS = 32
@@ -34,6 +35,8 @@ DECODED = pa.schema(
         "offset": pa.float64(),
         "height": pa.int32(),
         "pixels": pa.binary(),  # RGB; null for a blank view
+        "dark": pa.bool_(),
+        "features": pa.binary(),
         "span_samples": pa.int64(),  # on a receipt: how many samples the span gave
         "error": pa.string(),  # on a receipt: why the span must be tried again another time
         "fatal": pa.binary(),  # a pickled exception
@@ -41,8 +44,13 @@ DECODED = pa.schema(
 )
 
 
-def decode(spans: pa.Table, footage: Folder) -> Iterator[pa.Table]:
-    rows = ({"fingerprint": span["fingerprint"], **row} for span in spans.to_pylist() for row in _decode(footage, span))
+def decode(spans: pa.Table, footage: Folder, method: Method) -> Iterator[pa.Table]:
+    cv2.setNumThreads(1)  # the parallelism is between spans
+    rows = (
+        {"fingerprint": span["fingerprint"], **row}
+        for span in spans.to_pylist()
+        for row in _decode(footage, span, method)
+    )
     while True:
         with metrics.stage("decode"):
             batch = list(islice(rows, BATCH_ROWS))
@@ -51,16 +59,18 @@ def decode(spans: pa.Table, footage: Folder) -> Iterator[pa.Table]:
         yield pa.Table.from_pylist(batch, DECODED)
 
 
-def _decode(footage: Folder, span: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _decode(footage: Folder, span: dict[str, Any], method: Method) -> Iterator[dict[str, Any]]:
     count, container, reason = 0, None, None
     try:
         with footage.open(os.fsdecode(span["file"])) as file:
             if fingerprint(file) != span["fingerprint"]:  # or today's pictures would get yesterday's clock
                 raise OSError("it changed during the run")
             with open_video(file) as container:
-                for offset, pixels in samples(container, Span(span["start"], span["end"])):
-                    content = pixels.tobytes() if is_usable(pixels) else None
-                    yield {"offset": offset, "height": len(pixels), "pixels": content}
+                for offset, pixels in method.samples(container, Span(span["start"], span["end"])):
+                    row: dict[str, Any] = {"offset": offset, "height": len(pixels), "dark": is_dark(pixels)}
+                    if is_usable(pixels):
+                        row |= {"pixels": pixels.tobytes(), "features": method.features(pixels)}
+                    yield row
                     count += 1
     except av.FFmpegError as error:
         reason = None if container else explain(error)  # damage further on shows as missing time
@@ -79,17 +89,16 @@ def _decode(footage: Folder, span: dict[str, Any]) -> Iterator[dict[str, Any]]:
 class Describer:
     """Replaces each sample's pixels by its vector."""
 
-    def __init__(self, weights: "list[ray.ObjectRef[Weights]]", threads: int) -> None:
-        from rayflow.vision.descriptor import Descriptor  # torch loads in the actors alone
-
+    def __init__(self, weights: "list[ray.ObjectRef[Weights]]", threads: int, method: Method) -> None:
+        self._method = method
         self._fatal: Exception | None = None
         try:
-            self._descriptor = Descriptor(ray.get(weights[0]), claim_device(threads))
+            self._descriptor = method.describer(ray.get(weights[0]), claim_device(threads))
         except RayflowError as error:
             self._fatal = error
 
     def __call__(self, batch: pa.Table) -> pa.Table:
-        vectors = np.zeros((len(batch), VECTOR_LENGTH), np.float32)
+        vectors = np.zeros((len(batch), self._method.samples_schema.field("vector").type.list_size), np.float32)
         try:
             if not self._fatal:
                 with metrics.stage("describe"):
@@ -97,8 +106,9 @@ class Describer:
         except Exception as error:  # a GPU out of memory, say
             self._fatal = RayflowError(f"The model failed on {socket.gethostname()}: {error!r}")
         fatal = pa.array([pickle.dumps(self._fatal)] * len(batch)) if self._fatal else batch["fatal"]
-        kept = {name: batch[name] for name in ("fingerprint", "offset", "span_samples", "error")}
-        return pa.table({**kept, "fatal": fatal, "usable": batch["pixels"].is_valid(), "vector": to_column(vectors)})
+        kept = {name: batch[name] for name in ("fingerprint", "offset", "dark", "features", "span_samples", "error")}
+        vector = self._method.column(vectors)
+        return pa.table({**kept, "fatal": fatal, "usable": batch["pixels"].is_valid(), "vector": vector})
 
     def _describe(self, heights: list[int], pixels: list[bytes], vectors: NDArray[np.float32]) -> None:
         usable = [row for row, picture in enumerate(pixels) if picture]

@@ -18,8 +18,8 @@ from uuid import uuid4
 
 from rayflow.errors import ClusterError
 from rayflow.folders.remote import checked_url
+from rayflow.jobs.methods import MethodName, choose
 from rayflow.jobs.report import SOME_LEFT_OUT
-from rayflow.vision.weights import DEFAULT_MODEL
 
 PREFIX = "rayflow-"
 POLL_SECONDS = 1.0
@@ -48,12 +48,24 @@ class Cluster:
                 os.environ.pop(variable, None)
             self._client = JobSubmissionClient(address)
 
-    def submit(self, footage: str, store: str, *, model: str = DEFAULT_MODEL, gpus: int | None = None) -> str:
+    def submit(
+        self,
+        footage: str,
+        store: str,
+        *,
+        method: str = MethodName.DEFAULT,
+        model: str | None = None,
+        survey: str | None = None,
+        gpus: int | None = None,
+    ) -> str:
         """Start a job and return its name. It takes this rayflow's code along, and no footage or credentials."""
+        _, model = choose(method, model, surveyed=bool(survey))
         options = [
             f"--store={_place(store)}",
+            f"--method={method}",
             f"--model={_place(model) if Path(model).is_dir() or '://' in model else model}",
         ]
+        options += [f"--survey={_place(survey)}"] if survey else []
         options += [] if gpus is None else [f"--gpus={gpus}"]
         command = (
             f'exec "${{RAYFLOW_PYTHON:-python}}" -P -m rayflow run {shlex.join([*options, "--", _place(footage)])}'

@@ -17,6 +17,7 @@ from rayflow.jobs.comparer import Comparer
 from rayflow.jobs.describe import ACTOR_RETRIES, describe
 from rayflow.jobs.embedded import connected_ray
 from rayflow.jobs.hardware import Layout, lay_out
+from rayflow.jobs.methods import Method
 from rayflow.jobs.report import Meter
 from rayflow.store.store import Store
 from rayflow.store.tables import Snapshot
@@ -26,26 +27,26 @@ QUEUED_RECORDINGS = 16  # for each comparer; beyond that, decoding waits
 
 
 class Workers:
-    def __init__(self, store: Store, layout: Layout) -> None:
-        self._store, self._layout = store, layout
+    def __init__(self, store: Store, method: Method, layout: Layout) -> None:
+        self._store, self._method, self._layout = store, method, layout
         options = layout.comparers.resources
         if isinstance(store.folder, Disk) and not layout.one_machine:  # other nodes don't have that disk
             options = {"num_cpus": 0, "label_selector": {"ray.io/node-id": ray.get_runtime_context().get_node_id()}}
         comparer = ray.remote(max_restarts=-1, max_task_retries=ACTOR_RETRIES, **options)(Comparer)
-        self._comparers: list[Any] = [comparer.remote(store) for _ in range(layout.comparers.first)]
+        self._comparers: list[Any] = [comparer.remote(store, method) for _ in range(layout.comparers.first)]
 
     def build_graphs(
         self, footage: Folder, recordings: Mapping[str, Recording], weights: Weights, meter: Meter
     ) -> dict[str, str]:
         """Decode, describe and commit these recordings. Returns why some failed, by fingerprint."""
         comparers, commits, failures, claimed = cycle(self._comparers), deque[Any](), {}, False
-        for name, samples in describe(footage, recordings, weights, self._layout, meter):
+        for name, samples in describe(footage, recordings, self._method, weights, self._layout, meter):
             meter.finish(name)
             if isinstance(samples, str):
                 failures[name] = samples
                 continue
             if not claimed:  # only now, when the model is known to work
-                self._store.claim_model(weights.fingerprint)
+                self._store.claim_model(self._method.name, weights.fingerprint)
                 claimed = True
             commits.append(next(comparers).commit.remote(name, samples, seconds := recordings[name].seconds or 0))
             metrics.hours().inc(max(seconds, 0.001) / 3600)
@@ -59,16 +60,16 @@ class Workers:
             if recording.status in NEEDS_ATTENTION:
                 metrics.failures().inc(tags={"status": recording.status.value})
 
-    def link(self, snapshot: Snapshot, fingerprints: list[str]) -> Snapshot:
-        linked: Snapshot = ray.get(self._comparers[0].link.remote(snapshot, fingerprints))
+    def link(self, snapshot: Snapshot, fingerprints: list[str], weights: Weights) -> Snapshot:
+        linked: Snapshot = ray.get(self._comparers[0].link.remote(snapshot, fingerprints, weights))
         return linked
 
 
 @contextmanager
-def start(store: Store, gpus: int | None) -> Iterator[Workers]:
+def start(store: Store, method: Method, gpus: int | None) -> Iterator[Workers]:
     with connected_ray():
         try:
-            yield Workers(store, lay_out(gpus))
+            yield Workers(store, method, lay_out(gpus))
         except RayError as error:
             if isinstance(error, RayTaskError) and isinstance(error.cause, RayflowError | OSError):
                 raise error.cause from error  # a full disk should read as a full disk

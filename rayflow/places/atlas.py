@@ -1,79 +1,65 @@
-"""A growing set of places, each represented by a bounded number of diverse visits."""
+"""The archive's places, with the exemplars that new visits are compared with."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterator
 
+import numpy as np
+import pyarrow as pa
 import torch
-from torch import Tensor
+from numpy.typing import NDArray
 
-from rayflow.places.similarity import distinctive, unit
-from rayflow.places.thresholds import CANDIDATES, MOST_EXEMPLARS, OVERLAP, ROOM_VARIANCE, SAME_PLACE
+from rayflow.places.place import Link, Place, spread
+from rayflow.places.similarity import similarities, unit
+from rayflow.places.thresholds import ARCHIVE_VISITS, CANDIDATES, CANDIDATES_PER_PLACE, SHORTLIST
+from rayflow.store.tables import EXEMPLARS, VECTOR_LENGTH, to_column, to_matrix
+from rayflow.vision.features import Features, verify
 
-
-class Link(NamedTuple):
-    visit: int
-    exemplar: int
-    similarity: float
-    same_place: bool
-
-
-@dataclass
-class Place:
-    visits: list[int]
-    vectors: Tensor  # as stored, a row for each of `visits`
-    matrix: Tensor  # their pairwise similarities
+CHUNK_VISITS = 256  # that are compared with all exemplars at once
 
 
 class Atlas:
-    def __init__(self, typical: Tensor) -> None:
-        self.places: list[Place] = []
-        self._typical = typical
-        self._centres = typical.new_zeros(64, len(typical) + 1)
+    """Exemplars sit in numbered slots. One that is evicted leaves its slot to the newcomer."""
 
-    def looks(self) -> Tensor:
-        """For each place, a vector by which to judge whether it belongs in a room with another."""
-        looks = self._centres[: len(self.places)].clone()
-        for number, place in enumerate(self.places):
-            looks[number] = distinctive(place.vectors, self._typical, ROOM_VARIANCE).mean(0)
-        return looks
+    def __init__(self, exemplars: pa.Table, device: str) -> None:
+        self._device = device
+        self._places: dict[int, Place] = {}
+        self._slots: dict[int, int] = {}  # by visit
+        self._visits: list[int] = []
+        self._place_of: list[int] = []
+        self._features: list[bytes] = []
+        self._vectors = torch.zeros(len(exemplars) + 64, VECTOR_LENGTH, device=device)
+        columns = (exemplars[name].to_pylist() for name in ("visit", "place", "features"))
+        for visit, place, features, vector in zip(*columns, to_matrix(exemplars["vector"]), strict=True):
+            self.admit(visit, place, vector, features)
 
-    def found(self, visits: list[int], vectors: Tensor) -> int:
-        """Make a new place of these visits, and return its number."""
-        number = len(self.places)
-        if number == len(self._centres):
-            self._centres = torch.cat([self._centres, torch.zeros_like(self._centres)])
-        self.places.append(Place([], vectors[:0], self._typical.new_zeros(0, 0)))
-        self._admit(number, visits, vectors)
-        return number
+    def compare(self, vectors: NDArray[np.int8], features: list[bytes]) -> Iterator[list[Link]]:
+        """For each of a recording's visits, its verified links to the exemplars that look most like it."""
+        new, old = unit(vectors, self._device), self._vectors[: len(self._visits)]
+        # Mostly the recording's own, so that other buildings don't change what counts as alike in this one.
+        archive = (new.sum(0) + old.sum(0)) / (len(new) + len(old))
+        typical = (new.sum(0) + ARCHIVE_VISITS * archive) / (len(new) + ARCHIVE_VISITS)
+        for first in range(0, len(new), CHUNK_VISITS):
+            best = similarities(new[first : first + CHUNK_VISITS], old, typical).topk(min(len(old), SHORTLIST))
+            for row, (values, slots) in enumerate(zip(best.values.tolist(), best.indices.tolist(), strict=True)):
+                view, similarity = Features.unpack(features[first + row]), dict(zip(slots, values, strict=True))
+                yield [
+                    Link(self._visits[slot], similarity[slot], verify(view, Features.unpack(self._features[slot])))
+                    for slot in spread(slots, self._place_of, CANDIDATES, CANDIDATES_PER_PLACE)
+                ]
 
-    def add(self, visits: list[int], vectors: Tensor) -> tuple[int, list[Link]]:
-        """Put some visits to one spot into the place that they match, or a new one. Links are one a candidate."""
-        views = distinctive(vectors, self._typical)
-        nearness = self._centres[: len(self.places)] @ unit(views.mean(0))
-        candidates = nearness.topk(min(CANDIDATES, len(self.places))).indices.tolist()
-        matrices = {n: views @ distinctive(self.places[n].vectors, self._typical).T for n in candidates}
-        scores = {n: float(matrix.mean()) for n, matrix in matrices.items()}
-        home = max((n for n in candidates if scores[n] >= SAME_PLACE), key=scores.__getitem__, default=None)
+    def admit(self, visit: int, place: int, vector: NDArray[np.int8], features: bytes) -> None:
+        home, view = self._places.setdefault(place, Place()), unit(vector, self._device)
+        evicted = home.admit(
+            visit, (self._vectors[[self._slots[each] for each in home.exemplars]] @ view).cpu().numpy()
+        )
+        if evicted == visit:
+            return
+        slot = self._slots[visit] = len(self._visits) if evicted is None else self._slots.pop(evicted)
+        if slot == len(self._vectors):
+            self._vectors = torch.cat([self._vectors, torch.zeros_like(self._vectors)])
+        self._vectors[slot] = view
+        self._visits[slot : slot + 1], self._place_of[slot : slot + 1] = [visit], [place]
+        self._features[slot : slot + 1] = [features]
 
-        links = []
-        for number, matrix in matrices.items():
-            row, column = divmod(int(matrix.argmax()), matrix.shape[1])
-            if (best := float(matrix[row, column])) >= OVERLAP:
-                links.append(Link(visits[row], self.places[number].visits[column], best, number == home))
-        if home is None:
-            return self.found(visits, vectors), links
-        # "Least like the others" would select the mistakes, so only visits that match on their own may stand for it.
-        verified = (matrices[home].mean(1) >= SAME_PLACE).nonzero()[:, 0]
-        self._admit(home, [visits[row] for row in verified.tolist()], vectors[verified])
-        return home, links
-
-    def _admit(self, number: int, visits: list[int], vectors: Tensor) -> None:
-        """Extend the place's matrix by these visits, and keep the ones with the lowest mean similarity to the rest."""
-        place = self.places[number]
-        visits, vectors, old = place.visits + visits, torch.cat([place.vectors, vectors]), len(place.visits)
-        views = distinctive(vectors, self._typical)
-        rows = views[old:] @ views.T
-        matrix = torch.cat([torch.cat([place.matrix, rows[:, :old].T], dim=1), rows])
-        keep = matrix.mean(1).argsort(stable=True)[:MOST_EXEMPLARS].sort().values
-        self.places[number] = Place([visits[row] for row in keep.tolist()], vectors[keep], matrix[keep][:, keep])
-        self._centres[number] = unit(views[keep].mean(0))
+    def exemplars(self) -> pa.Table:
+        vectors = to_column(self._vectors[: len(self._visits)].cpu().numpy())
+        return pa.table([self._visits, self._place_of, vectors, self._features], schema=EXEMPLARS).sort_by("visit")

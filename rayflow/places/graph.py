@@ -1,9 +1,9 @@
-"""One recording's place graph: its samples cut into visits, and the visits gathered into places.
+"""One recording's place graph: its samples cut into visits, the links between them, and their places."""
 
-Visits that follow each other without a gap are the graph's transitions.
-"""
-
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,69 +11,87 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from rayflow.footage.decode import SAMPLE_SECONDS
-from rayflow.places.atlas import Atlas
-from rayflow.places.similarity import distinctive, unit
-from rayflow.places.thresholds import LONGEST_SAMPLE_SECONDS, SAME_VISIT
-from rayflow.store.tables import GRAPH, VECTOR_LENGTH, to_matrix
+from rayflow.footage.decode import sample_ends
+from rayflow.places import thresholds as limit
+from rayflow.places.place import Link, Place, same_place, spread
+from rayflow.places.similarity import similarities, unit
+from rayflow.store.tables import GRAPH, VECTOR_LENGTH, to_column, to_matrix
+from rayflow.vision.features import Features, verify
 
-CHUNK_ROWS = 1024  # vectors that are widened to floats at once
+CHUNK_VISITS = 256  # that are compared with all earlier ones at once
+Changes = Callable[[NDArray[np.bool_]], Iterable[bool]]  # which samples start a run, given which may go on with one
 
 
 def place_graph(samples: pa.Table, seconds: float, device: str) -> pa.Table:
     """A row for each visit, and a row with no place for each stretch of blank views. `samples` are in time order."""
-    starts, usable = samples["offset"].to_numpy(), samples["usable"].to_numpy()
-    ends = _ends(starts, seconds)
-    vectors = torch.from_numpy(to_matrix(samples["vector"]))
-    firsts = np.flatnonzero(list(_changes(vectors, usable, np.r_[False, starts[1:] == ends[:-1]])))
-    lasts = np.append(firsts[1:], len(starts)) - 1
+    features = samples["features"].to_pylist()
+    rows, firsts = _cut(samples, seconds, partial(_view_changes, features))
+    visits = [(row, a, b) for row, (a, b) in zip(rows, pairwise(firsts), strict=True) if features[a] is not None]
+    stored, sums = to_matrix(samples["vector"]), np.zeros((len(visits), VECTOR_LENGTH), np.float32)
+    for number, (_, a, b) in enumerate(visits):
+        sums[number] = stored[a:b].sum(0)
+    vectors, keys = unit(sums, device), [features[a] for _, a, _ in visits]
 
-    visits = np.flatnonzero(usable[firsts])
-    means = _means(vectors, firsts[visits], lasts[visits] + 1).to(device)
-    atlas = Atlas(typical(means))
-    places = {visit: atlas.add([visit], mean[None])[0] for visit, mean in zip(visits.tolist(), means, strict=True)}
-    exemplars = {visit for place in atlas.places for visit in place.visits}
-    rows = range(len(firsts))
-    return pa.table(
-        [starts[firsts], ends[lasts], [*map(places.get, rows)], [row in exemplars for row in rows]], schema=GRAPH
+    ends = np.array([row["end_offset"] for row, _, _ in visits])
+    places: list[Place] = []
+    place_of: list[int] = []
+    for visit, links in enumerate(_links(vectors, keys, ends, place_of)):
+        if not (link := same_place(links)):
+            places.append(Place())
+        place_of.append(place_of[link.other] if link else len(places) - 1)
+        place = places[place_of[visit]]
+        place.admit(visit, (vectors[place.exemplars] @ vectors[visit]).cpu().numpy())
+        visits[visit][0].update(local_place=place_of[visit], links=[each._asdict() for each in links])
+    for visit in (visit for place in places for visit in place.exemplars):
+        visits[visit][0].update(vector=to_column(sums[visit, None]).values.to_numpy(), features=keys[visit])
+    return pa.Table.from_pylist(rows, GRAPH)
+
+
+def stretches(samples: pa.Table, seconds: float) -> pa.Table:
+    """The graph of a recording that is cut only where blank views start or end. The rest is all place 0."""
+    usable = samples["usable"].to_numpy()
+    rows, firsts = _cut(samples, seconds, lambda unbroken: ~unbroken)
+    return pa.Table.from_pylist(
+        [{**row, "local_place": 0 if usable[first] else None} for row, first in zip(rows, firsts, strict=False)], GRAPH
     )
 
 
-def visit_vectors(samples: pa.Table, visits: pa.Table) -> Tensor:
-    """The vectors of these rows of a place graph."""
-    firsts, stops = (np.searchsorted(samples["offset"], visits[edge]) for edge in ("start_offset", "end_offset"))
-    return _means(torch.from_numpy(to_matrix(samples["vector"])), firsts, stops)
+def _cut(samples: pa.Table, seconds: float, changes: Changes) -> tuple[list[dict[str, Any]], list[int]]:
+    """A row for each run of samples, and each run's first sample, followed by the number of samples."""
+    starts, usable, dark = (samples[name].to_numpy() for name in ("offset", "usable", "dark"))
+    ends = sample_ends(starts, seconds)
+    unbroken = np.r_[False, (starts[1:] == ends[:-1]) & (usable[1:] == usable[:-1]) & (dark[1:] == dark[:-1])]
+    firsts = [*np.flatnonzero(list(changes(unbroken))).tolist(), len(starts)]
+    rows = [{"start_offset": starts[a], "end_offset": ends[b - 1], "dark": bool(dark[a])} for a, b in pairwise(firsts)]
+    return rows, firsts
 
 
-def typical(vectors: Tensor) -> Tensor:
-    return _sum(vectors) / max(1, len(vectors))
-
-
-def _ends(starts: NDArray[np.float64], seconds: float) -> NDArray[np.float64]:
-    """A sample stands for the time up to the next, unless that is far off."""
-    following = np.append(starts[1:], seconds)
-    near = (starts < following) & (following <= starts + LONGEST_SAMPLE_SECONDS)
-    return np.where(near, following, (starts + SAMPLE_SECONDS).round(3))
-
-
-def _changes(vectors: Tensor, usable: NDArray[np.bool_], follows: NDArray[np.bool_]) -> Iterator[bool]:
-    """For each sample, whether a new visit or blank stretch starts with it."""
-    usual = _sum(vectors) / max(1, int(usable.sum()))  # a blank sample's vector is zero
-    views = (view for chunk in vectors.split(CHUNK_ROWS) for view in distinctive(chunk, usual).numpy())
-    total, count = np.zeros(VECTOR_LENGTH + 1, np.float32), 0
-    for row, view in enumerate(views):
-        same = follows[row] and usable[row] == usable[row - 1]
-        same = same and (not usable[row] or view @ total >= SAME_VISIT * count)
-        total, count = (total + view, count + 1) if same else (view, 1)
+def _view_changes(features: list[bytes | None], unbroken: NDArray[np.bool_]) -> Iterator[bool]:
+    """A visit's first sample stands for it, and the visit ends with the first sample that doesn't match that one."""
+    key: Features | None = None
+    for stored, goes_on in zip(features, unbroken.tolist(), strict=True):
+        view = None if stored is None else Features.unpack(stored)
+        same = goes_on and (verify(key, view) >= limit.SAME_VISIT if key and view else True)
+        key = key if same else view
         yield not same
 
 
-def _sum(vectors: Tensor) -> Tensor:
-    return torch.stack([unit(chunk).sum(0) for chunk in vectors.split(CHUNK_ROWS)]).sum(0)
+def _links(vectors: Tensor, keys: list[bytes], ends: NDArray[np.float64], place_of: list[int]) -> Iterator[list[Link]]:
+    """For each visit, its links to the one before, to recent ones and to older ones. The caller fills `place_of`."""
+    typical, recent = vectors.mean(0), np.searchsorted(ends, np.r_[0, ends[:-1]] - limit.RECENT_SECONDS)
+    for chunk in torch.arange(len(keys)).split(CHUNK_VISITS):
+        rows = similarities(vectors[chunk], vectors, typical).cpu().numpy()
+        for visit, row in zip(chunk.tolist(), rows, strict=True):
+            before = max(0, visit - 1)
+            first = min(recent[visit], before)
+            others = [
+                *range(before, visit),
+                *(first + _best(row[first:before])[: limit.RECENT_CANDIDATES]).tolist(),
+                *spread(_best(row[:first]).tolist(), place_of, limit.OWN_CANDIDATES, per_place=1),
+            ]
+            view = Features.unpack(keys[visit])
+            yield [Link(other, float(row[other]), verify(view, Features.unpack(keys[other]))) for other in others]
 
 
-def _means(vectors: Tensor, firsts: NDArray[np.intp], stops: NDArray[np.intp]) -> Tensor:
-    means = torch.empty(len(firsts), VECTOR_LENGTH, dtype=torch.float16)
-    for row, (first, stop) in enumerate(zip(firsts.tolist(), stops.tolist(), strict=True)):
-        means[row] = unit(_sum(vectors[first:stop]))
-    return means
+def _best(row: NDArray[np.float32]) -> NDArray[np.intp]:
+    return np.asarray(torch.from_numpy(row).topk(min(len(row), limit.SHORTLIST)).indices)

@@ -1,33 +1,58 @@
-"""Turn everyone's place graphs and the links between them into the map."""
+"""Turn everyone's visits and the links between them into the map."""
+
+from itertools import count
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
-from rayflow.places.rooms import Overlaps, Walk, group_into_rooms
-from rayflow.store.tables import MAP, Snapshot, to_matrix
+from rayflow.places.doubt import doubt
+from rayflow.places.evidence import weigh
+from rayflow.places.rooms import group_into_rooms
+from rayflow.places.walk import Numbers, Pairs, Walk
+from rayflow.store.tables import MAP, ROOMS, Snapshot
 
-NEEDS = ("visits", "links", "places")
+NEEDS = ("visits", "links", "anchors")
 
 
-def merge(snapshot: Snapshot) -> pa.Table:
-    """Each recording's places, with the merged place and the room of each. Both are numbered as they first appear."""
+def merge(snapshot: Snapshot) -> Snapshot:
+    """Fill in the map and the rooms. Rooms and places are numbered as they first appear."""
     visits, links = snapshot.visits, snapshot.links
-    if not len(visits):
-        return MAP.empty_table()
-    local = visits["local_place"].to_numpy()
-    ends = local[links["visit"].to_numpy()], local[links["exemplar"].to_numpy()]
+    names, anchor = _surveyed(visits, snapshot.anchors)
+    if visits["score"].null_count == 0:  # a published method, whose places serve as rooms
+        room, confidence = _renumbered(visits["place"].to_numpy()), visits["score"].to_numpy().astype(float)
+        rivals = pa.array([[]] * len(visits), MAP.field("rivals").type)
+    else:
+        strengths = Pairs(links["visit"].to_numpy(), links["other"].to_numpy(), links["strength"].to_numpy())
+        walk = Walk(visits, strengths, anchor)
+        evidence = weigh(walk, visits, strengths, links["similarity"].to_numpy())
+        step_room = _renumbered(group_into_rooms(walk, evidence))
+        step_confidence, step_rivals = doubt(walk, step_room, evidence.believed)
+        room, confidence = step_room[walk.step], step_confidence[walk.step]
+        rivals = pa.array(step_rivals, MAP.field("rivals").type).take(walk.step)
 
-    # A local place joins one earlier place at most, so one wrong link can't fuse two established places.
-    same, count = links["same_place"].to_numpy(), local.max() + 1
-    joins = coo_array((np.ones(same.sum()), (ends[0][same], ends[1][same])), shape=(count, count))
-    place = connected_components(joins, directed=False)[1]
+    place = _renumbered((room << 32) + visits["place"].to_numpy())  # a look-alike in two rooms is two places
+    named = {number: names[name] for number, name in zip(room[anchor >= 0], anchor[anchor >= 0], strict=True)}
+    unused = (name for name in map("room-{}".format, count(1)) if name not in names)
+    numbers = range(room.max(initial=-1) + 1)
+    return snapshot._replace(
+        map=pa.table([visits["visit"], place, room, confidence.round(3), rivals], schema=MAP),
+        rooms=pa.table([numbers, [named.get(number) or next(unused) for number in numbers]], schema=ROOMS),
+    )
 
-    start, end = visits["start_offset"].to_numpy(), visits["end_offset"].to_numpy()
-    one_recording = pc.equal(visits["fingerprint"][1:], visits["fingerprint"][:-1]).to_numpy()
-    walk = Walk(place[local], end - start, one_recording & (start[1:] == end[:-1]))
-    overlaps = Overlaps(place[ends[0]], place[ends[1]], links["similarity"].to_numpy().astype(float))
-    room = group_into_rooms(walk, overlaps, to_matrix(snapshot.places["look"]))
-    return pa.table([np.arange(count), place, room[place]], schema=MAP)
+
+def _surveyed(visits: pa.Table, anchors: pa.Table) -> tuple[list[str], Numbers]:
+    """The survey's room names, and for each visit the one that its middle is in, or -1."""
+    names, anchor = anchors["room"].unique().to_pylist(), np.full(len(visits), -1)
+    middle = (visits["start_offset"].to_numpy() + visits["end_offset"].to_numpy()) / 2
+    for fingerprint in anchors["fingerprint"].unique():
+        rows = np.flatnonzero(pc.equal(visits["fingerprint"], fingerprint))
+        for stay in anchors.filter(pc.field("fingerprint") == fingerprint).to_pylist():
+            inside = slice(*np.searchsorted(middle[rows], [stay["start_offset"], stay["end_offset"]]))
+            anchor[rows[inside]] = names.index(stay["room"])
+    return names, anchor
+
+
+def _renumbered(labels: Numbers) -> Numbers:
+    _, firsts, index = np.unique(labels, return_index=True, return_inverse=True)
+    return firsts.argsort().argsort()[index]

@@ -1,18 +1,21 @@
-"""How alike two views are."""
+"""How alike two views look as a whole. This finds the candidates; local features decide."""
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from rayflow.places.thresholds import LEAST_SHARED, PLACE_VARIANCE
+from rayflow.places.thresholds import LEAST_VARIANCE
 
 
-def unit(vectors: Tensor) -> Tensor:
-    return normalize(vectors.float(), dim=-1)
+def unit(vectors: NDArray[np.number], device: str) -> Tensor:
+    return normalize(torch.from_numpy(vectors).to(device).float(), dim=-1)
 
 
-def distinctive(vectors: Tensor, typical: Tensor, expected_variance: float = PLACE_VARIANCE) -> Tensor:
-    """What sets each view apart from the typical one. The dot product of two results is their similarity, up to 1."""
-    variance = 1 - typical @ typical  # of unit vectors about their mean
-    shared = (expected_variance - variance).clamp_min(LEAST_SHARED).sqrt()
-    return normalize(torch.cat([unit(vectors) - typical, shared.expand(len(vectors), 1)], dim=1), dim=1)
+def similarities(ones: Tensor, others: Tensor, typical: Tensor) -> Tensor:
+    """For each pair of unit vectors, the cosine of their differences from the typical one."""
+    shared = typical @ typical + LEAST_VARIANCE
+    one, other = ones @ typical, others @ typical
+    lengths = (1 - 2 * one + shared).sqrt()[:, None] * (1 - 2 * other + shared).sqrt()
+    return (ones @ others.T - one[:, None] - other + shared) / lengths

@@ -1,37 +1,88 @@
 """The numbers that decide visits, places and rooms. docs/method.md says how they were chosen.
 
-A similarity is 1 for the same view and about 0 for unrelated ones.
+A similarity compares whole views: 1 for the same, about 0 for unrelated ones. A strength compares local features: about
+-2 for the same view, -4.5 for a look-alike or for the same place from another angle, and -8 for unrelated views.
+A score is a strength plus `SIMILARITY_GAIN` times the similarity. A belief runs from 0 to 1.
 """
 
-# Views are compared by how they differ from the archive's typical view. In footage of one room, or of one wall, the
-# typical view takes with it all that they share. So variance that is lacking from these counts as shared.
-PLACE_VARIANCE = 0.24  # for comparing visits
-ROOM_VARIANCE = 0.3  # for comparing groups of places; about what a whole building has
-LEAST_SHARED = 0.0225  # variance that counts as shared in any archive, so that a typical view is not mere noise
+from typing import NamedTuple
 
-# Visits
-LONGEST_SAMPLE_SECONDS = 2.5  # the time up to a later sample than this is unknown
-SAME_VISIT = 0.6  # mean similarity of a sample to the visit so far
-
-# Places
+# Visits and places
+LEAST_VARIANCE = 0.01  # that counts as shared between any two views, so that a typical view is not mere noise
+ARCHIVE_VISITS = 40  # that the archive's typical view counts as, beside a recording's own
+SAME_VISIT = -3.0  # strength of a sample against its visit's first
+BRIDGED_SECONDS = 60.0  # of a lit but featureless view, across which a walk goes on
+SAME_PLACE = -3.6  # strength
+PLACE_SIMILARITY = 0.4
 MOST_EXEMPLARS = 20  # visits that represent one place
-CANDIDATES = 8  # places whose exemplars a newcomer is compared with
-SAME_PLACE = 0.6  # mean similarity to a place's exemplars
-OVERLAP = 0.4  # similarity from which two visits may show some of the same things
-SURE_OVERLAP = 0.55  # and from which they do
 
-# Rooms. Evidence is counted in transitions.
-BRIEF_SECONDS = 8.0  # a shorter stay is a glance or a step, not a stop
-GLANCE_EVIDENCE = 6.0  # each way of a brief look at something and back
-MOVE_EVIDENCE = 0.3  # going from one stop straight to another, which is also how people change rooms
-LINK_EVIDENCE = 2.0  # a sure overlap
-LIKENESS_GAIN = 5.0  # evidence is multiplied by exp(this * the two groups' similarity)
-PRIOR_TRAFFIC = 5.0  # transitions added to a group's own, so that a group that was barely seen needs more
-STRAY_EVIDENCE = 1.5  # what two different rooms collect by chance; it is not counted
-STRAY_TRAFFIC = 30.0  # groups that are quieter than this collect less of it
-SAME_ROOM = 0.22  # evidence, as a share of the traffic of the quieter group
-STEP_SECONDS = 2.0  # the longest that it takes to walk through a place; the rest of a visit is standing
-LOOK_ROUND_SECONDS = 12.0  # someone who is back at a place this soon has only turned
-TURN_SECONDS = 0.2  # what such a step counts as walking
-UNLIKE_SECONDS = 3.0  # walking time between two linked places, for each unit of similarity that they lack
-ROOM_SECONDS = 3.6  # most mean walking time between a room's places: a third of a corridor stretch's length
+# Candidates that are verified for each visit
+SHORTLIST = 48  # the most similar visits, from which they are taken
+RECENT_SECONDS = 20.0
+RECENT_CANDIDATES = 2  # from that time before it, besides the visit just before
+OWN_CANDIDATES = 3  # from earlier in its recording
+CANDIDATES = 10  # from the archive
+CANDIDATES_PER_PLACE = 2
+
+# Stops
+STOP_SECONDS = 6.0
+LOOK_ROUND_SECONDS = 19.0  # someone who is back at a view this soon has only turned
+SAME_SPOT = -3.9  # strength of such a return
+SHORT_WALK_SECONDS = 5.0  # a shorter walk from stop to stop may be through a door at either end
+TRIP_SECONDS = 3.0, 15.0  # of walking from stop to stop. Less may be on one spot, and more may be there and back.
+
+# Belief in a link. The bar is the score at which it is a half; a width is the score over which it changes.
+SIMILARITY_GAIN = 3.0
+UNLINKED = -10.0  # the best score of a visit that has no links
+USUAL_QUANTILE = 0.75  # of a recording's best scores is what its camera usually reaches
+USUAL_SHARE = 0.35  # of the way from a visit's best score up to that is expected of it
+HIGHER_SHARE = 0.18  # of the way from the lower of the two ends' expectations to the higher is the bar,
+HIGHEST_BAR = -1.6  # but no more than this,
+LEEWAY = 0.65  # and less this
+BAR_WIDTH = 0.9
+CHANCE, CHANCE_WIDTH = -7.2, 1.25  # the score that any two views reach
+OVERLAP, OVERLAP_WIDTH = -4.5, 0.5  # the score from which two stops show some of the same things
+
+
+class Context(NamedTuple):
+    seconds: float  # of walking, on either side of a link
+    enough: float  # squared beliefs there, beyond which a rival's having more doesn't matter
+    power: float
+
+
+CONTEXTS = Context(10, 15.5, 1.13), Context(110, 10.2, 1.37)  # the same route, and the same floor
+STOP_CONTEXT_SECONDS = 1.0  # that a stop counts as walking
+SELF_EVIDENT_SECONDS = 14.0  # of stopping, over which the need for context falls to about a third
+LEAST_NEED = 0.21
+
+# Rooms. A share is a tie between two groups over the smaller one's ties of that kind. A prior is added to those, so
+# that a group that was barely seen needs more.
+ROOM_SECONDS = 11.3  # of walking, to cross a room
+LONGEST_CROSSING_SECONDS = 18.0  # a longer walk within one group is wandering, and counts as this
+STRAY_SECONDS = 3.0  # in other groups, after which a walk has left this one
+DOORWAY_SECONDS = 3.0  # of walking, that a stay may bring into a room that is full
+WAY_IN_SECONDS = 6.0  # of walking, up to which a stay takes in the strides next to it without a link
+STAY_SECONDS = 10.0  # of stops, that make a group somewhere that people stay
+SURE_LINK, SURE_SHARE = 0.36, 0.035  # a belief, and the share of votes that it takes
+LIKELY_LINK, LIKELY_SHARE = 0.2, 0.05
+MOVE_VOTE, STOP_MOVE_VOTE = 0.13, 0.25  # for the next step, and where one of the two is a stop
+PRIOR_VOTES = 0.8
+SMALL_FIRST = 0.63  # the power of the larger group's size by which a join's rank is divided
+ENDS_SHARE, PRIOR_ENDS = 0.29, 0.55  # of the ends of stops
+TRIPS_SHARE = 0.1  # of the ends of stops. More trips than this between two groups rule out the weaker evidence,
+TRIP_WEIGHT = 0.2  # and their share times this is added to the share of votes that it takes
+SIGHT_WAY_SHARE, SIGHT_OVERLAP_SHARE, PRIOR_OVERLAP = 0.51, 0.23, 2.0
+UNRIVALLED_SHARE, UNRIVALLED_OVERLAP_SHARE, PRIOR_BELIEF = 0.75, 0.3, 0.3
+WAY_SHARE = 0.32  # of moves
+
+# Relabelling, in votes
+RELABEL_LINK = 0.01
+OWN_ROOM_VOTE = 0.05
+CHANGE_COST = 0.28
+
+# Doubt. A link's claim on a step is its belief squared.
+OWN_CLAIM = 0.2  # of the room that the step is in
+STOP_END_CLAIM = 0.08
+STAY_CLAIM = 2.0  # times the mean claims on the steps of its stay
+UNSEEN_CLAIM = 0.002  # of rooms that nobody has filmed
+RIVAL_CHANCE = 0.1  # from which a room is named as a rival, and contacts through the visit are in doubt

@@ -11,7 +11,7 @@ import pyarrow as pa
 from rayflow.errors import StoreError
 from rayflow.folders import Folder, Location, open_folder
 from rayflow.store.parquet import get_table, put_table
-from rayflow.store.tables import EMPTY, FORMAT_VERSION, GRAPH, SAMPLES, SNAPSHOT_SCHEMAS, Snapshot
+from rayflow.store.tables import EMPTY, FORMAT_VERSION, GRAPH, SNAPSHOT_SCHEMAS, Snapshot
 
 T = TypeVar("T")
 HEADER = "store.json"
@@ -31,9 +31,8 @@ class Store:
         except (ValueError, KeyError, TypeError) as error:
             raise StoreError(f"{folder}/{HEADER} is damaged. Restore it from a backup.") from error
         if version != FORMAT_VERSION:
-            raise StoreError(
-                f"{folder} has format {version}, and this rayflow reads {FORMAT_VERSION}. Upgrade rayflow."
-            )
+            advice = "Run its footage into a new store" if version == 1 else "Upgrade rayflow"
+            raise StoreError(f"{folder} has format {version}, and this rayflow reads {FORMAT_VERSION}. {advice}.")
 
     @classmethod
     def open(cls, location: Location) -> "Store":
@@ -50,23 +49,26 @@ class Store:
             raise StoreError(f"{folder} has other files in it. Give the store a new or empty folder.")
         return cls(folder)
 
-    def check_model(self, fingerprint: str) -> None:
-        """Vectors of two models can't be compared, so a store keeps to one."""
-        if others := [name for name in self.folder.names("model") if name != fingerprint]:
-            raise StoreError(
-                f"{self.folder} was built with another model (weights {others[0]}, not {fingerprint}). "
-                "Use that model, or a new store."
-            )
+    def check_model(self, method: str, weights: str | None = None) -> None:
+        """What two methods or two models make of footage can't be compared, so a store keeps to one of each."""
+        for its_method, _, its_weights in (name.partition("-") for name in self.folder.names("model")):
+            if its_method != method:
+                raise StoreError(f"{self.folder} was built with --method {its_method}. Use that, or a new store.")
+            if weights not in (None, its_weights):
+                raise StoreError(
+                    f"{self.folder} was built with another model (weights {its_weights}, not {weights}). "
+                    "Use that model, or a new store."
+                )
 
-    def claim_model(self, fingerprint: str) -> None:
+    def claim_model(self, method: str, weights: str) -> None:
         """Call before committing this model's samples. Of two runs that claim at once, at least one backs off."""
-        if self.folder.has(f"model/{fingerprint}"):
+        if self.folder.has(claim := f"model/{method}-{weights}"):
             return
-        self.folder.put(f"model/{fingerprint}", b"")
+        self.folder.put(claim, b"")
         try:
-            self.check_model(fingerprint)
+            self.check_model(method, weights)
         except StoreError:
-            self.folder.remove(f"model/{fingerprint}")
+            self.folder.remove(claim)
             raise
 
     def finished(self) -> set[str]:
@@ -77,8 +79,8 @@ class Store:
         put_table(self.folder, f"samples/{fingerprint}.parquet", samples)
         put_table(self.folder, f"graphs/{fingerprint}.parquet", graph)
 
-    def samples(self, fingerprint: str) -> pa.Table:
-        return get_table(self.folder, f"samples/{fingerprint}.parquet", SAMPLES)
+    def samples(self, fingerprint: str, schema: pa.Schema) -> pa.Table:
+        return get_table(self.folder, f"samples/{fingerprint}.parquet", schema)
 
     def graph(self, fingerprint: str) -> pa.Table:
         return get_table(self.folder, f"graphs/{fingerprint}.parquet", GRAPH)

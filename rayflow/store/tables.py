@@ -1,20 +1,32 @@
 """Every table's schema. docs/store.md explains the columns; changing one changes `FORMAT_VERSION`."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 VECTOR_LENGTH = 2080
+EMBEDDING_LENGTH = 512  # of the published methods
 TIME = pa.timestamp("ms", "UTC")
 VECTOR = pa.list_(pa.int8(), VECTOR_LENGTH)
 
-# Written once for each recording.
+LINK = {"other": pa.int64(), "similarity": pa.float32(), "strength": pa.float32()}
+
+# Written once for each recording. Only a graph's exemplars have a vector and features.
 SAMPLES = pa.schema({"offset": pa.float64(), "usable": pa.bool_(), "vector": VECTOR})
+EMBEDDED_SAMPLES = SAMPLES.set(2, pa.field("vector", pa.list_(pa.float16(), EMBEDDING_LENGTH)))
 GRAPH = pa.schema(
-    {"start_offset": pa.float64(), "end_offset": pa.float64(), "local_place": pa.int64(), "exemplar": pa.bool_()}
+    {
+        "start_offset": pa.float64(),
+        "end_offset": pa.float64(),
+        "dark": pa.bool_(),
+        "local_place": pa.int64(),
+        "links": pa.list_(pa.struct(LINK)),
+        "vector": pa.list_(pa.int8()),
+        "features": pa.binary(),
+    }
 )
 
 # Written together, as a snapshot.
@@ -37,13 +49,27 @@ VISITS = pa.schema(
         "fingerprint": pa.string(),
         "start_offset": pa.float64(),
         "end_offset": pa.float64(),
-        "local_place": pa.int64(),
+        "place": pa.int64(),
+        "follows": pa.bool_(),
+        "score": pa.float32(),
     }
 )
-LINKS = pa.schema({"visit": pa.int64(), "exemplar": pa.int64(), "similarity": pa.float32(), "same_place": pa.bool_()})
-EXEMPLARS = pa.schema({"visit": pa.int64(), "place": pa.int64(), "vector": VECTOR})
-PLACES = pa.schema({"place": pa.int64(), "look": pa.list_(pa.int8(), VECTOR_LENGTH + 1)})
-MAP = pa.schema({"local_place": pa.int64(), "place": pa.int64(), "room": pa.int64()})
+LINKS = pa.schema({"visit": pa.int64(), **LINK})
+EXEMPLARS = pa.schema({"visit": pa.int64(), "place": pa.int64(), "vector": VECTOR, "features": pa.binary()})
+NODES = pa.schema({"place": pa.int64(), "frames": pa.binary(), "similarity_sum": pa.float64()})
+ANCHORS = pa.schema(
+    {"fingerprint": pa.string(), "start_offset": pa.float64(), "end_offset": pa.float64(), "room": pa.string()}
+)
+MAP = pa.schema(
+    {
+        "visit": pa.int64(),
+        "place": pa.int64(),
+        "room": pa.int64(),
+        "confidence": pa.float64(),
+        "rivals": pa.list_(pa.int64()),
+    }
+)
+ROOMS = pa.schema({"room": pa.int64(), "name": pa.string()})
 
 
 class Snapshot(NamedTuple):
@@ -53,16 +79,20 @@ class Snapshot(NamedTuple):
     visits: pa.Table
     links: pa.Table
     exemplars: pa.Table
-    places: pa.Table
+    nodes: pa.Table
+    anchors: pa.Table
     map: pa.Table
+    rooms: pa.Table
 
 
-SNAPSHOT_SCHEMAS = dict(zip(Snapshot._fields, (RECORDINGS, VISITS, LINKS, EXEMPLARS, PLACES, MAP), strict=True))
+SNAPSHOT_SCHEMAS = dict(
+    zip(Snapshot._fields, (RECORDINGS, VISITS, LINKS, EXEMPLARS, NODES, ANCHORS, MAP, ROOMS), strict=True)
+)
 EMPTY = Snapshot(*(schema.empty_table() for schema in SNAPSHOT_SCHEMAS.values()))
 
 
-def to_matrix(column: pa.ChunkedArray) -> NDArray[np.int8]:
-    return np.array(column.combine_chunks().flatten()).reshape(-1, column.type.list_size)
+def to_matrix(column: pa.ChunkedArray, length: int = VECTOR_LENGTH) -> NDArray[Any]:
+    return np.array(column.combine_chunks().flatten()).reshape(-1, length)
 
 
 def to_column(vectors: NDArray[np.number]) -> pa.Array:

@@ -1,0 +1,29 @@
+"""What every model needs in order to run on a CPU or a GPU."""
+
+import torch
+from torch import Tensor
+
+from rayflow.footage.decode import Pixels
+
+IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+GPU_BATCH = 512
+CPU_BATCH = 4  # pictures whose activations stay in the cache
+
+
+def batches(pictures: Pixels, device: torch.device) -> tuple[Tensor, ...]:
+    return tuple(torch.from_numpy(pictures).to(device).split(CPU_BATCH if device.type == "cpu" else GPU_BATCH))
+
+
+def standardised(pictures: Tensor) -> Tensor:
+    """As models that were trained on ImageNet take them."""
+    mean, deviation = torch.tensor([IMAGENET_MEAN, IMAGENET_DEVIATION], device=pictures.device) * 255
+    return torch.div(pictures - mean, deviation).permute(0, 3, 1, 2)
+
+
+def fastest_precision(device: str) -> torch.dtype:
+    """bfloat16 where the hardware computes in it. Where it is only emulated, it is slower than float32."""
+    if device == "cpu":
+        native = any(torch.cpu.get_capabilities().get(feature) for feature in ("avx512_bf16", "amx_bf16"))
+    else:
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.bfloat16 if native else torch.float32
