@@ -1,8 +1,9 @@
 PYTHON ?= $(shell command -v python3.11 || echo python3)
+FIELD_KIT ?= ../shared/fieldtest
 BIN := $(CURDIR)/.venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: install demo test test-cluster lint benchmark
+.PHONY: install demo test test-cluster test-field lint benchmark
 
 install: .venv/.install
 
@@ -16,6 +17,9 @@ test: .venv/.dev
 test-cluster: .venv/.dev .venv/seaweedfs
 	$(BIN)/python -c 'from rayflow.vision.weights import *; download(DEFAULT_MODEL)'
 	WEED=$(CURDIR)/.venv/seaweedfs/bin/weed tests/cluster/sandbox $(BIN)/pytest --override-ini addopts= tests/cluster
+
+test-field: .venv/.dev
+	FIELD_KIT=$(FIELD_KIT) $(BIN)/pytest --override-ini addopts= -rP tests/field
 
 # serve/ is installed as rayflow.serve, so the checkers get a copy that is laid out that way.
 lint: .venv/.dev

@@ -39,10 +39,10 @@ class Command:
         command = [Path(sys.executable).with_name("rayflow"), *map(str, args)]
         return subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8")
 
-    def __call__(self, *args, status=0):
+    def __call__(self, *args, status=0, timeout=200):
         process = self.start(*args)
         try:
-            stdout, stderr = process.communicate(timeout=200)
+            stdout, stderr = process.communicate(timeout=timeout)
         finally:
             process.kill()
         assert process.returncode == status, stderr

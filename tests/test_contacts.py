@@ -72,6 +72,14 @@ def test_a_contact_through_a_doubtful_visit_is_neither_fact_nor_dropped():
     ]
 
 
+@pytest.mark.parametrize(("rooms", "doubt"), [((0, 1), (900, True, 900, 0)), ((1, 0), (0, False, 0, 900))])
+def test_a_sure_second_earlier_does_not_hide_doubt_about_direct_time(rooms, doubt):
+    archive = Archive(snapshot([("case", 0, 1, 0), ("case", 100, 1000, *rooms), ("other", 100, 1000, 0)]))
+    [contact] = archive.contacts("case")["contacts"]
+    assert tuple(map(contact.get, ["direct_seconds", "uncertain", "uncertain_seconds", "possible_seconds"])) == doubt
+    assert contact["rivals"] == ["room-1", "room-2"]
+
+
 @given(STAYS, st.data())
 def test_whoever_one_rival_would_make_a_contact_is_listed(stays, data):
     case, doubted = stays[0][0], data.draw(st.integers(0, len(stays) - 1))

@@ -114,6 +114,17 @@ def test_a_survey_names_rooms_and_identical_ones_are_each_others_rivals():
     assert min(confidence[2:]) > 0.95
 
 
+def test_a_dozen_identical_rooms_are_not_taken_for_one_sure_one():
+    shifts = [[*working("bay", 0), DARK] * 12, working("bay", 0)]
+    snapshot = mapped(shifts, survey=[(0, 33 * n, 33 * n + 32, f"Bay {n}") for n in range(12)])
+    assert len(by_second(snapshot, shifts, "rivals")[1][15]) >= 2
+    assert by_second(snapshot, shifts, "confidence")[1][15] < 0.5
+
+
+def test_a_short_surveyed_stay_within_one_visit_still_names_its_room():
+    assert mapped([[see(0)] * 30], survey=[(0, 0, 10, "Sluice")]).rooms["name"].to_pylist() == ["Sluice"]
+
+
 def test_two_people_who_only_ever_see_one_view_are_together():
     assert rooms_of([[see(0)] * 30] * 2) == [[0] * 30] * 2
 

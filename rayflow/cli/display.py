@@ -66,6 +66,8 @@ def summary(result: Summary, archive: Archive) -> None:
         note(f"... and {len(noteworthy) - MOST_LISTED} more, which `rayflow export recordings` lists.")
     for path, person in result.reassigned.items():
         note(f"moved: {path}: it no longer counts for {person}")
+    for room in result.unseen_rooms:
+        note(f"not on the map: the survey has no usable view of {room}. Check its times, or film it again.")
     counts = Counter(each["status"] for each in files)
     note("Files: " + (", ".join(f"{counts[status]} {status}" for status in Status if counts[status]) or "none") + ".")
     if total := result.progress.total_seconds:

@@ -41,6 +41,7 @@ class Timeline:
 
         self.person, self.place, self.room = person[order], mapped["place"].to_numpy()[order], room[order]
         self.confidence, self.rivals = mapped["confidence"].to_numpy()[order], mapped["rivals"].take(order)
+        self.follows = visits["follows"].to_numpy()[order] & (np.diff(order, prepend=-2) == 1)
         self._room_names = snapshot.rooms["name"]
         self._paths, self._recording, self._clock = used["path"], recording[order], clock[order]
 

@@ -42,10 +42,10 @@ def time_per_place(timeline: Timeline) -> pa.Table:
 
 
 def transitions(timeline: Timeline) -> pa.Table:
-    """How often someone went straight from one place to another. Nothing is assumed across unknown time."""
+    """How often someone went straight from one place to another. Nothing is assumed across darkness or a gap."""
     t = timeline
     moves = np.flatnonzero(
-        (t.person[1:] == t.person[:-1]) & (t.start[1:] == t.end[:-1]) & (t.place[1:] != t.place[:-1])
+        (t.person[1:] == t.person[:-1]) & ((t.start[1:] == t.end[:-1]) | t.follows[1:]) & (t.place[1:] != t.place[:-1])
     )
     _, first, count = np.unique((t.place[moves] << 32) + t.place[moves + 1], return_index=True, return_counts=True)
     source, target = moves[first], moves[first] + 1

@@ -56,7 +56,7 @@ def snap(regions: list[Region], actions: list[Action]) -> list[Region]:
     """Shrink each region from actions that are mostly outside it. Then grow it over the rest, up to its neighbours."""
     shrunk, wanted = [], []
     for region in regions:
-        start, end = (_snapped(region, actions, edge) for edge in (region.start, region.end))
+        start, end = (_snapped(region, regions, actions, edge) for edge in (region.start, region.end))
         if max(start, region.start) < min(end, region.end):
             shrunk.append(Region(max(start, region.start), min(end, region.end), region.room))
             wanted.append((start, end))
@@ -66,13 +66,14 @@ def snap(regions: list[Region], actions: list[Action]) -> list[Region]:
     return shrunk
 
 
-def _snapped(region: Region, actions: list[Action], edge: float) -> float:
+def _snapped(region: Region, regions: list[Region], actions: list[Action], edge: float) -> float:
     """Where an edge goes. Of several actions across it, the one that shares most with the region decides."""
     action = max((each for each in actions if each.start < edge < each.end), key=region.shares, default=None)
     if not action:
         return edge
+    holder = next((each for each in regions if each.shares(action) > (action.end - action.start) / 2), None)
     within = action.start <= region.start and region.end <= action.end
-    grows = within or region.shares(action) > (action.end - action.start) / 2
+    grows = holder is region or (within and not holder)
     return action.start if grows == (edge == region.start) else action.end
 
 

@@ -28,13 +28,14 @@ class Progress:
 class Summary:
     recordings: pa.Table  # a row for each file that this run found
     reassigned: dict[str, str]  # for each file that has moved to another person's folder, whose it was
+    unseen_rooms: list[str]  # of the survey, with no usable view of their own
     progress: Progress
     elapsed_seconds: float
 
     @property
     def complete(self) -> bool:
-        """Whether no recording is partial, held or failed."""
-        return not set(self.recordings["status"].to_pylist()) & set(NEEDS_ATTENTION)
+        """Whether no recording is partial, held or failed, and every surveyed room is on the map."""
+        return not self.unseen_rooms and not set(self.recordings["status"].to_pylist()) & set(NEEDS_ATTENTION)
 
 
 class Meter:

@@ -53,7 +53,9 @@ def run(
         found = job.assess(found, failures)
         found = job.link_and_publish(found, anchors)
     moved = {now.path: str(was.person) for was, now in catalogue.reassignments(job.old, found)}
-    return Summary(catalogue.to_table(found), moved, job.meter.progress, time.monotonic() - began)
+    mapped = job.store.newest(["rooms"]).rooms["name"].to_pylist() if stays else []
+    unseen = sorted({stay.room for stay in stays}.difference(mapped))
+    return Summary(catalogue.to_table(found), moved, unseen, job.meter.progress, time.monotonic() - began)
 
 
 class _Job(ExitStack):
@@ -125,7 +127,9 @@ class _Job(ExitStack):
             catalogues = [catalogue.from_table(head.recordings) for head in heads.values()]
             old = reduce(catalogue.reconcile, catalogues or [[]])
             recordings = catalogue.reconcile(old, found)
-            surveyed = anchors is not None and not all(anchors.equals(head.anchors) for head in heads.values())
+            surveys = [head.anchors for head in heads.values()] or [EMPTY.anchors]
+            survey = max(surveys, key=len) if anchors is None else anchors  # a run at the same time may have given one
+            surveyed = not all(map(survey.equals, surveys))
             if catalogues == [recordings] and not surveyed:
                 return catalogue.mark_duplicates(old, found)
             if list(whole := self.store.read()) != list(heads):
@@ -135,7 +139,7 @@ class _Job(ExitStack):
             linked |= {each.fingerprint for each in next(iter(catalogues), []) if each.status in IN_THE_MAP}
             new = [each for each in recordings if each.status in IN_THE_MAP and each.fingerprint not in linked]
             if surveyed:
-                snapshot = snapshot._replace(anchors=anchors)
+                snapshot = snapshot._replace(anchors=survey)
             if new or surveyed:  # links depend on what came before, so the order must not depend on names or on timing
                 in_order = sorted((each.start, str(each.fingerprint)) for each in new)
                 snapshot = self.workers.link(snapshot, [fingerprint for _, fingerprint in in_order], self.weights)

@@ -8,7 +8,7 @@ from rayflow.footage.catalogue import READABLE, mark_duplicates
 from rayflow.vision.weights import fetch
 
 RESNET = "timm/resnet18.a1_in1k"
-DEFAULT_STEPS = 50
+DEFAULT_STEPS = 20
 
 
 def train(

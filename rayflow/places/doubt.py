@@ -30,11 +30,14 @@ def doubt(walk: Walk, room: Numbers, believed: Pairs) -> tuple[Floats, list[list
 
     chances = coo_array(claims / (claims.sum(1) + limit.UNSEEN_CLAIM)[:, None])
     own = chances.col == room[chances.row]
+    confidence = np.where(surveyed, 1, np.bincount(chances.row[own], chances.data[own]))
+    # Against the room's own chance, so that a dozen identical rooms are all named, though none is likely.
+    odds = chances.data / confidence[chances.row]
     rivals: list[list[int]] = [[] for _ in steps]
-    named = np.flatnonzero(~own & (chances.data >= limit.RIVAL_CHANCE) & ~surveyed[chances.row])
+    named = np.flatnonzero(~own & (odds >= limit.RIVAL_ODDS) & ~surveyed[chances.row])
     for entry in named[np.argsort(-chances.data[named], stable=True)]:
         rivals[chances.row[entry]].append(int(chances.col[entry]))
-    return np.where(surveyed, 1, np.bincount(chances.row[own], chances.data[own])), rivals
+    return confidence, rivals
 
 
 def _means(members: csr_array, weights: Floats) -> csr_array:

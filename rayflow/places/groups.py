@@ -13,6 +13,7 @@ from rayflow.places import thresholds as limit
 from rayflow.places.walk import Floats, Numbers, Pairs, Walk
 
 MEASURED_STEPS = 512  # the earliest of a group, on which its length is measured
+HUB_NEIGHBOURS = 64
 
 
 @dataclass(slots=True)
@@ -80,7 +81,8 @@ class Groups:
                 parts = zip(groups[a].sizes, groups.pop(b).sizes, between[a][b], outer, strict=True)
                 joined.sizes = [x + y - 2 * tie * is_outer for x, y, tie, is_outer in parts]
                 groups[a], into[b], changed = joined, a, _hand_over(between, b, a)
-                for other in between[a] if any(outer) else changed:  # a size that falls can raise any of its shares
+                # A size that falls can raise any of the group's shares. In a hub's, one join makes little difference.
+                for other in between[a] if any(outer) and len(between[a]) < HUB_NEIGHBOURS else changed:
                     if found := rank(a, other):
                         heapq.heappush(queue, (found, a, other))
         while (into[into] != into).any():

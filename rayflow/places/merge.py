@@ -42,14 +42,16 @@ def merge(snapshot: Snapshot) -> Snapshot:
 
 
 def _surveyed(visits: pa.Table, anchors: pa.Table) -> tuple[list[str], Numbers]:
-    """The survey's room names, and for each visit the one that its middle is in, or -1."""
+    """The survey's room names, and each visit's or -1. A stay takes the visits that are mostly in it, or else one."""
     names, anchor = anchors["room"].unique().to_pylist(), np.full(len(visits), -1)
-    middle = (visits["start_offset"].to_numpy() + visits["end_offset"].to_numpy()) / 2
     for fingerprint in anchors["fingerprint"].unique():
         rows = np.flatnonzero(pc.equal(visits["fingerprint"], fingerprint))
+        start, end = (visits[edge].to_numpy()[rows] for edge in ("start_offset", "end_offset"))
         for stay in anchors.filter(pc.field("fingerprint") == fingerprint).to_pylist():
-            inside = slice(*np.searchsorted(middle[rows], [stay["start_offset"], stay["end_offset"]]))
-            anchor[rows[inside]] = names.index(stay["room"])
+            shared = np.minimum(end, stay["end_offset"]) - np.maximum(start, stay["start_offset"])
+            if not (taken := 2 * shared >= end - start).any():
+                taken = (shared > 0) & (shared == shared.max(initial=0)) & (anchor[rows] < 0)
+            anchor[rows[taken]] = names.index(stay["room"])
     return names, anchor
 
 

@@ -3,9 +3,10 @@
 from collections import Counter
 
 import numpy as np
+from scipy.sparse import csr_array, eye_array
 
 from rayflow.places import thresholds as limit
-from rayflow.places.walk import Numbers, Pairs, Walk
+from rayflow.places.walk import Flags, Numbers, Pairs, Walk
 
 ROUNDS = 2
 
@@ -16,11 +17,21 @@ def relabel(walk: Walk, room: Numbers, votes: Pairs) -> Numbers:
     fixed = (walk.is_stop | (walk.anchor >= 0)).tolist()
     for _ in range(ROUNDS):
         gains = [Counter({own: limit.OWN_ROOM_VOTE}) for own in room.tolist()]
-        for at, its_room, vote in zip(step.tolist(), room[voter].tolist(), weight.tolist(), strict=True):
+        counted = weight * np.where(_near(walk, room, step, voter), 1, limit.FAR_ROOM_SHARE)
+        for at, its_room, vote in zip(step.tolist(), room[voter].tolist(), counted.tolist(), strict=True):
             if not fixed[at]:
                 gains[at][its_room] += vote
         room = _viterbi(gains, fixed, walk.follows.tolist())
     return room
+
+
+def _near(walk: Walk, room: Numbers, one: Numbers, other: Numbers) -> Flags:
+    """Whether people have walked from one step's room to the other's, with at most one room between."""
+    source, target, ones = walk.moves().both_ways()
+    count = room.max() + 1
+    ways = csr_array((ones, (room[source], room[target])), shape=(count, count)) + eye_array(count)
+    rows, columns = (ways @ ways).nonzero()
+    return np.isin((room[one] << 32) + room[other], (rows.astype(np.intp) << 32) + columns)
 
 
 def _viterbi(gains: list[Counter[int]], fixed: list[bool], follows: list[bool]) -> Numbers:

@@ -79,10 +79,11 @@ WAY_SHARE = 0.32  # of moves
 RELABEL_LINK = 0.01
 OWN_ROOM_VOTE = 0.05
 CHANGE_COST = 0.28
+FAR_ROOM_SHARE = 0.5  # of a vote for a room that is not near the step's own
 
 # Doubt. A link's claim on a step is its belief squared.
 OWN_CLAIM = 0.2  # of the room that the step is in
 STOP_END_CLAIM = 0.08
 STAY_CLAIM = 2.0  # times the mean claims on the steps of its stay
 UNSEEN_CLAIM = 0.002  # of rooms that nobody has filmed
-RIVAL_CHANCE = 0.1  # from which a room is named as a rival, and contacts through the visit are in doubt
+RIVAL_ODDS = 0.12  # a room's chance over that of the step's own, from which it is a rival

@@ -93,11 +93,11 @@ def link(snapshot: Snapshot, recordings: Iterable[tuple[str, pa.Table, pa.Table]
         for stretch in stretches.filter(stretches["local_place"].is_valid()).to_pylist():
             inside = slice(*np.searchsorted(offsets, [stretch["start_offset"], stretch["end_offset"]]))
             edges = np.append(offsets[inside], stretch["end_offset"])
-            for visit in topology.follow(frames[inside]):
+            for index, visit in enumerate(topology.follow(frames[inside])):
                 times = {"start_offset": edges[visit.first], "end_offset": edges[visit.last + 1]}
                 score = np.mean(visit.scores) if visit.scores else UPPER
                 number = len(snapshot.visits) + len(rows)
-                row = {"visit": number, "fingerprint": fingerprint, "place": visit.node, "follows": False}
+                row = {"visit": number, "fingerprint": fingerprint, "place": visit.node, "follows": index > 0}
                 rows.append({**row, **times, "score": score})
     visits = pa.concat_tables([snapshot.visits, pa.Table.from_pylist(rows, VISITS)])
     return snapshot._replace(visits=visits, nodes=topology.table())

@@ -25,7 +25,7 @@ GRAPH = pa.schema(
         "local_place": pa.int64(),
         "links": pa.list_(pa.struct(LINK)),
         "vector": pa.list_(pa.int8()),
-        "features": pa.binary(),
+        "features": pa.large_binary(),
     }
 )
 
@@ -55,8 +55,8 @@ VISITS = pa.schema(
     }
 )
 LINKS = pa.schema({"visit": pa.int64(), **LINK})
-EXEMPLARS = pa.schema({"visit": pa.int64(), "place": pa.int64(), "vector": VECTOR, "features": pa.binary()})
-NODES = pa.schema({"place": pa.int64(), "frames": pa.binary(), "similarity_sum": pa.float64()})
+EXEMPLARS = pa.schema({"visit": pa.int64(), "place": pa.int64(), "vector": VECTOR, "features": pa.large_binary()})
+NODES = pa.schema({"place": pa.int64(), "frames": pa.large_binary(), "similarity_sum": pa.float64()})
 ANCHORS = pa.schema(
     {"fingerprint": pa.string(), "start_offset": pa.float64(), "end_offset": pa.float64(), "room": pa.string()}
 )
