@@ -4,7 +4,7 @@ import numpy as np
 
 from rayflow.places import thresholds as limit
 from rayflow.places.evidence import Evidence
-from rayflow.places.groups import Group, Groups, Rank, Ties
+from rayflow.places.groups import Group, Groups, Rank, Rule, Ties
 from rayflow.places.relabel import relabel
 from rayflow.places.walk import Numbers, Pairs, Walk
 
@@ -16,17 +16,25 @@ def group_into_rooms(walk: Walk, evidence: Evidence) -> Numbers:
     at_stop = walk.is_stop[long.one] | walk.is_stop[long.other]
     move_votes = long._replace(weight=np.where(at_stop, limit.STOP_MOVE_VOTE, limit.MOVE_VOTE))
     ends, trips = (Ties(each, limit.PRIOR_ENDS, sizes=2.0 * walk.is_stop) for each in (walk.stop_ends(), walk.trips()))
-    for rule, least in (_surely_linked, limit.SURE_LINK), (_linked_or_next, limit.LIKELY_LINK):
-        votes = _votes(evidence.believed, least, count)
-        sizes = votes.sums(count) + move_votes.sums(count)
-        groups.join(rule, Ties(votes, limit.PRIOR_VOTES, sizes), Ties(move_votes, limit.PRIOR_VOTES, sizes), trips)
+
+    def join_by_votes(rule: Rule, believed: Pairs, least: float) -> None:
+        sizes = _votes(evidence.believed, least, count).sums(count) + move_votes.sums(count)
+        votes = (Ties(each, limit.PRIOR_VOTES, sizes) for each in (_votes(believed, least, count), move_votes))
+        groups.join(rule, *votes, trips)
+
+    # Stops go first, so that the borders of a corridor's stretches fall between them and not through one spot.
+    believed = evidence.believed
+    join_by_votes(_linked, believed.where(walk.is_stop[believed.one] & walk.is_stop[believed.other]), limit.STOP_LINK)
+    join_by_votes(_linked, believed, limit.SURE_LINK)
+    join_by_votes(_linked_or_next, believed, limit.LIKELY_LINK)
 
     overlap = Ties(evidence.overlap, limit.PRIOR_OVERLAP)
     groups.join(_same_spot, ends, trips)
     groups.join(_in_sight, Ties(moves), overlap, trips)
-    groups.join(_unrivalled, Ties(evidence.believed, limit.PRIOR_BELIEF), overlap, trips)
+    groups.join(_unrivalled, Ties(believed, limit.PRIOR_BELIEF), overlap, trips)
+    groups.join(_surveyed, Ties(believed, limit.PRIOR_SURVEYED))
     groups.join(_along_the_way, Ties(moves))
-    return relabel(walk, groups.label, _votes(evidence.believed, limit.RELABEL_LINK, count))
+    return relabel(walk, groups.label, _votes(believed, limit.RELABEL_LINK, count))
 
 
 def _votes(believed: Pairs, least: float, count: int) -> Pairs:
@@ -36,7 +44,7 @@ def _votes(believed: Pairs, least: float, count: int) -> Pairs:
     return links._replace(weight=links.weight / np.sqrt(totals[links.one] * totals[links.other]))
 
 
-def _surely_linked(shares: list[float], one: Group, other: Group) -> Rank:
+def _linked(shares: list[float], one: Group, other: Group) -> Rank:
     links, _, trips = shares
     return _small_first(links, one, other) if links >= limit.SURE_SHARE + limit.TRIP_WEIGHT * trips else None
 
@@ -50,7 +58,7 @@ def _linked_or_next(shares: list[float], one: Group, other: Group) -> Rank:
 def _same_spot(shares: list[float], one: Group, other: Group) -> Rank:
     """People who stop in one walk off in the other, as with the two directions of a corridor."""
     ends, trips = shares
-    return (-ends,) if ends >= limit.ENDS_SHARE and trips < limit.TRIPS_SHARE else None
+    return (-ends,) if ends >= limit.ENDS_SHARE + trips else None
 
 
 def _in_sight(shares: list[float], one: Group, other: Group) -> Rank:
@@ -68,6 +76,12 @@ def _unrivalled(shares: list[float], one: Group, other: Group) -> Rank:
     links, overlap, trips = shares
     enough = links >= limit.UNRIVALLED_SHARE and overlap >= limit.UNRIVALLED_OVERLAP_SHARE
     return (-links * overlap,) if enough and trips < limit.TRIPS_SHARE else None
+
+
+def _surveyed(shares: list[float], one: Group, other: Group) -> Rank:
+    """Rooms across the corridor have been surveyed too, so what is linked to a surveyed room is in it."""
+    [links] = shares
+    return (-links,) if links >= limit.SURVEYED_SHARE and max(one.anchor, other.anchor) >= 0 else None
 
 
 def _along_the_way(shares: list[float], one: Group, other: Group) -> Rank:

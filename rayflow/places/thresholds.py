@@ -29,16 +29,17 @@ STOP_SECONDS = 6.0
 LOOK_ROUND_SECONDS = 19.0  # someone who is back at a view this soon has only turned
 SAME_SPOT = -3.9  # strength of such a return
 SHORT_WALK_SECONDS = 5.0  # a shorter walk from stop to stop may be through a door at either end
-TRIP_SECONDS = 3.0, 15.0  # of walking from stop to stop. Less may be on one spot, and more may be there and back.
+SHORTEST_TRIP_SECONDS = 3.0  # of walking from stop to stop; less may be on one spot
+LONGEST_TRIP_SECONDS = 15.0  # and more may be there and back
 
 # Belief in a link. The bar is the score at which it is a half; a width is the score over which it changes.
 SIMILARITY_GAIN = 3.0
 UNLINKED = -10.0  # the best score of a visit that has no links
 USUAL_QUANTILE = 0.75  # of a recording's best scores is what its camera usually reaches
-USUAL_SHARE = 0.35  # of the way from a visit's best score up to that is expected of it
+USUAL_SHARE = 0.41  # of the way from a visit's best score up to that is expected of it
 HIGHER_SHARE = 0.18  # of the way from the lower of the two ends' expectations to the higher is the bar,
-HIGHEST_BAR = -1.6  # but no more than this,
-LEEWAY = 0.65  # and less this
+HIGHEST_BAR = -1.35  # but no more than this,
+LEEWAY = 0.68  # and less this
 BAR_WIDTH = 0.9
 CHANCE, CHANCE_WIDTH = -7.2, 1.25  # the score that any two views reach
 OVERLAP, OVERLAP_WIDTH = -4.5, 0.5  # the score from which two stops show some of the same things
@@ -52,8 +53,8 @@ class Context(NamedTuple):
 
 CONTEXTS = Context(10, 15.5, 1.13), Context(110, 10.2, 1.37)  # the same route, and the same floor
 STOP_CONTEXT_SECONDS = 1.0  # that a stop counts as walking
-SELF_EVIDENT_SECONDS = 14.0  # of stopping, over which the need for context falls to about a third
-LEAST_NEED = 0.21
+SELF_EVIDENT_SECONDS = 16.5  # of stopping, over which the need for context falls to about a third
+LEAST_NEED = 0.28
 
 # Rooms. A share is a tie between two groups over the smaller one's ties of that kind. A prior is added to those, so
 # that a group that was barely seen needs more.
@@ -63,16 +64,18 @@ STRAY_SECONDS = 3.0  # in other groups, after which a walk has left this one
 DOORWAY_SECONDS = 3.0  # of walking, that a stay may bring into a room that is full
 WAY_IN_SECONDS = 6.0  # of walking, up to which a stay takes in the strides next to it without a link
 STAY_SECONDS = 10.0  # of stops, that make a group somewhere that people stay
-SURE_LINK, SURE_SHARE = 0.36, 0.035  # a belief, and the share of votes that it takes
-LIKELY_LINK, LIKELY_SHARE = 0.2, 0.05
-MOVE_VOTE, STOP_MOVE_VOTE = 0.13, 0.25  # for the next step, and where one of the two is a stop
+STOP_LINK = 0.16  # belief
+SURE_LINK, SURE_SHARE = 0.35, 0.028  # a belief, and the share of votes that it takes
+LIKELY_LINK, LIKELY_SHARE = 0.2, 0.046
+MOVE_VOTE, STOP_MOVE_VOTE = 0.14, 0.26  # for the next step, and where one of the two is a stop
 PRIOR_VOTES = 0.8
 SMALL_FIRST = 0.63  # the power of the larger group's size by which a join's rank is divided
-ENDS_SHARE, PRIOR_ENDS = 0.29, 0.55  # of the ends of stops
-TRIPS_SHARE = 0.1  # of the ends of stops. More trips than this between two groups rule out the weaker evidence,
+ENDS_SHARE, PRIOR_ENDS = 0.28, 0.55  # of the ends of stops
+TRIPS_SHARE = 0.1  # of the ends of stops. More trips than this between two groups rule out what is only seen,
 TRIP_WEIGHT = 0.2  # and their share times this is added to the share of votes that it takes
 SIGHT_WAY_SHARE, SIGHT_OVERLAP_SHARE, PRIOR_OVERLAP = 0.51, 0.23, 2.0
 UNRIVALLED_SHARE, UNRIVALLED_OVERLAP_SHARE, PRIOR_BELIEF = 0.75, 0.3, 0.3
+SURVEYED_SHARE, PRIOR_SURVEYED = 0.35, 1.0  # of belief
 WAY_SHARE = 0.32  # of moves
 
 # Relabelling, in votes

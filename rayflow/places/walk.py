@@ -95,7 +95,7 @@ class Walk:
     def trips(self) -> Pairs:
         """From each stop to the next, where it takes some walking."""
         stops = np.flatnonzero(self.is_stop)
-        seconds, (least, most) = np.diff(self.clock[stops]), limit.TRIP_SECONDS
+        seconds, least, most = np.diff(self.clock[stops]), limit.SHORTEST_TRIP_SECONDS, limit.LONGEST_TRIP_SECONDS
         return Pairs(stops[1:], stops[:-1], np.ones(len(seconds))).where((least <= seconds) & (seconds <= most))
 
     def crossing_seconds(self, steps: Numbers) -> float:
