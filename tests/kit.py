@@ -31,6 +31,7 @@ class Command:
             **os.environ,
             "HOME": str(self.home),
             "HF_HUB_CACHE": huggingface_hub.constants.HF_HUB_CACHE,
+            "MPLCONFIGDIR": str(folder / "matplotlib"),
             "PYTHONPATH": str(Path(__file__).parent / "tripwire"),
             "TRIPWIRE_LOG": str(self.log),
         }

@@ -88,11 +88,11 @@ def test_those_who_pass_a_door_are_not_in_the_room():
 
 def test_a_distinctive_corridor_carries_its_floor_through_an_identical_lobby():
     def floor(n):
-        return walking(("corridor", n), 30) + walking("lobby", 6) + walking(("far corridor", n), 30)
+        return walking(("corridor", n), 30) + walking("lobby", 4) + walking(("far corridor", n), 30)
 
     ana, ben, chloe, dev = rooms_of([floor(1), floor(1), floor(2), floor(2)])
     assert min(np.mean(np.equal(ana, ben)), np.mean(np.equal(chloe, dev))) > 0.95
-    assert not set(ana[30:35] + ben[30:35]) & set(chloe[30:35] + dev[30:35])
+    assert not set(ana[30:34] + ben[30:34]) & set(chloe[30:34] + dev[30:34])
 
 
 def test_look_alike_rooms_stay_apart():

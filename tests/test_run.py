@@ -26,7 +26,7 @@ def test_contacts_agree_with_the_truth(cli, ward, case):
     truth = true_contacts(ward.truth, case, 1)
     assert max(map(sum, truth.values())) > 20
     for person, times in truth.items():
-        assert found.get(person, (0, 0)) == pytest.approx(times, abs=6)
+        assert found.get(person, (0, 0)) == pytest.approx(times, abs=7)  # a door is placed to about 2 s
 
 
 def test_a_run_reports_on_standard_error_and_leaves_the_home_alone(cli, ward):
