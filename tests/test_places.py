@@ -1,14 +1,17 @@
 """Graphs, links, rooms and doubt, on made-up footage."""
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from strips import BARE, DARK, by_second, mapped, samples, see, walking, working
 
 from rayflow.places.graph import place_graph
+from rayflow.places.merge import merge
 from rayflow.places.place import Place
 from rayflow.places.thresholds import CANDIDATES, MOST_EXEMPLARS
+from rayflow.store.tables import LINKS, VISITS
 
 
 def rooms_of(recordings, **options):
@@ -58,6 +61,15 @@ def test_a_place_keeps_a_bounded_number_of_its_most_diverse_visits():
 def test_a_merged_place_keeps_twenty_exemplars_across_all_people():
     snapshot = mapped([[see(0), see(1)] * 3] * 12, batches=3)
     assert np.unique(snapshot.exemplars["place"], return_counts=True)[1].tolist() == [MOST_EXEMPLARS] * 2
+
+
+def test_thousands_of_visits_that_link_to_one_exemplar_share_its_room():
+    two, count = mapped([[see(0)] * 10] * 2), 3000
+    numbers, [first, second] = np.arange(count), two.visits.to_pylist()
+    visits = [first, *({**second, "visit": n, "fingerprint": str(n)} for n in numbers[1:])]
+    links = [{**two.links.to_pylist()[0], "visit": n} for n in numbers[1:]]
+    many = two._replace(visits=pa.Table.from_pylist(visits, VISITS), links=pa.Table.from_pylist(links, LINKS))
+    assert len(merge(many).rooms) == 1
 
 
 def test_links_are_bounded_however_many_places_look_alike():

@@ -13,7 +13,7 @@ from rayflow.places import thresholds as limit
 from rayflow.places.walk import Floats, Numbers, Pairs, Walk
 
 MEASURED_STEPS = 512  # the earliest of a group, on which its length is measured
-HUB_NEIGHBOURS = 64
+HUB_NEIGHBOURS = 128  # from which a group is not ranked anew at each join: that is quadratic, and changes little
 
 
 @dataclass(slots=True)
@@ -74,14 +74,14 @@ class Groups:
             was, a, b = heapq.heappop(queue)
             if a not in groups or b not in groups or not (now := rank(a, b)):
                 continue
-            if now > was:
+            if now > was and max(len(between[a]), len(between[b])) < HUB_NEIGHBOURS:
                 heapq.heappush(queue, (now, a, b))
             elif joined := self._joined(groups[a], groups[b]):
                 a, b = (a, b) if len(between[a]) >= len(between[b]) else (b, a)
                 parts = zip(groups[a].sizes, groups.pop(b).sizes, between[a][b], outer, strict=True)
                 joined.sizes = [x + y - 2 * tie * is_outer for x, y, tie, is_outer in parts]
                 groups[a], into[b], changed = joined, a, _hand_over(between, b, a)
-                # A size that falls can raise any of the group's shares. In a hub's, one join makes little difference.
+                # A size that falls can raise any of the group's shares.
                 for other in between[a] if any(outer) and len(between[a]) < HUB_NEIGHBOURS else changed:
                     if found := rank(a, other):
                         heapq.heappush(queue, (found, a, other))

@@ -40,7 +40,7 @@ def group_into_rooms(walk: Walk, evidence: Evidence) -> Numbers:
 def _votes(believed: Pairs, least: float, count: int) -> Pairs:
     """Each step has about one vote, however many people were there. It shares it among its better links."""
     links = believed._replace(weight=(believed.weight - least) / (1 - least)).where(believed.weight > least)
-    totals = np.maximum(links.sums(count), 1)
+    totals = links.sums(count).clip(1, limit.MOST_DIVIDED)
     return links._replace(weight=links.weight / np.sqrt(totals[links.one] * totals[links.other]))
 
 

@@ -69,6 +69,7 @@ SURE_LINK, SURE_SHARE = 0.35, 0.028  # a belief, and the share of votes that it 
 LIKELY_LINK, LIKELY_SHARE = 0.2, 0.046
 MOVE_VOTE, STOP_MOVE_VOTE = 0.14, 0.26  # for the next step, and where one of the two is a stop
 PRIOR_VOTES = 0.8
+MOST_DIVIDED = 8.0  # shares of a vote, or an exemplar that all newcomers link to would have none to give them
 SMALL_FIRST = 0.63  # the power of the larger group's size by which a join's rank is divided
 ENDS_SHARE, PRIOR_ENDS = 0.28, 0.55  # of the ends of stops
 TRIPS_SHARE = 0.1  # of the ends of stops. More trips than this between two groups rule out what is only seen,
