@@ -16,7 +16,7 @@ test: .venv/.dev
 # Needs Linux with unshare and ip, and micromamba to fetch an S3 server. The model is fetched before the network goes.
 test-cluster: .venv/.dev .venv/seaweedfs
 	$(BIN)/python -c 'from rayflow.vision.weights import *; download(DEFAULT_MODEL)'
-	WEED=$(CURDIR)/.venv/seaweedfs/bin/weed tests/cluster/sandbox $(BIN)/pytest --override-ini addopts= $(SKIP:%=--ignore=%) tests/cluster
+	WEED=$(CURDIR)/.venv/seaweedfs/bin/weed tests/cluster/sandbox $(BIN)/pytest --override-ini addopts= -k '$(ONLY)' tests/cluster
 
 test-field: .venv/.dev
 	FIELD_KIT=$(FIELD_KIT) $(BIN)/pytest --override-ini addopts= -rP tests/field

@@ -30,9 +30,9 @@ def cli(model, s3, tmp_path_factory):
 def reference(model, s3, tmp_path_factory):
     """Footage on disk and in a bucket, and the visits that an undisturbed run on one machine finds in it."""
     folder = tmp_path_factory.mktemp("reference")
-    stage(folder / "footage", people=[f"José {n}" for n in range(12)], seconds=40, seed=5)
+    stage(folder / "footage", people=[f"José {n}" for n in range(12)], seconds=60, seed=5)
     cli = Command(folder)
     cli("submit", folder / "footage", "--store", folder / "store", "--address", "local")
     return Reference(
-        folder / "footage", s3.upload(folder / "footage", "footage"), 480, cli.rows("visits", folder / "store")
+        folder / "footage", s3.upload(folder / "footage", "footage"), 720, cli.rows("visits", folder / "store")
     )
