@@ -1,12 +1,13 @@
 """Turn body-camera video into a map of rooms and a record of who was where, and trace contacts in it."""
 
-from rayflow.archive import Archive
-from rayflow.contacts.exposure import Contact
-from rayflow.contacts.trace import Answer, Gap
+from rayflow.contacts.answer import Answer
+from rayflow.contacts.chain import Onward
 from rayflow.errors import (
     ClusterError,
+    ConflictError,
     FootageError,
     ModelError,
+    NotFoundError,
     QueryError,
     RayflowError,
     ServerError,
@@ -18,16 +19,20 @@ from rayflow.jobs.report import Progress, Summary
 from rayflow.jobs.run import run
 from rayflow.jobs.submit import Cluster
 from rayflow.jobs.train import train
+from rayflow.record.archive import Archive
+from rayflow.record.editor import Editor
 
 __all__ = [
     "Answer",
     "Archive",
     "Cluster",
     "ClusterError",
-    "Contact",
+    "ConflictError",
+    "Editor",
     "FootageError",
-    "Gap",
     "ModelError",
+    "NotFoundError",
+    "Onward",
     "Progress",
     "QueryError",
     "RayflowError",

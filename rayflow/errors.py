@@ -33,5 +33,13 @@ class QueryError(RayflowError):
     """A question can't be answered as it was asked."""
 
 
-class UnknownPersonError(QueryError):
+class NotFoundError(QueryError):
+    """The store has no such room, rule, change or saved answer."""
+
+
+class UnknownPersonError(NotFoundError):
     """The store has never heard of this person."""
+
+
+class ConflictError(RayflowError):
+    """A request doesn't fit the record as it now stands."""

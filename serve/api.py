@@ -1,82 +1,59 @@
-"""The HTTP routes."""
+"""The HTTP application: the routes, behind the gate, and their documentation."""
 
-import time
-from collections.abc import AsyncIterator
-from typing import Annotated
+from importlib.metadata import version
+from importlib.resources import files
+from typing import Any
 
-from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, Request, Response
-from fastapi.responses import JSONResponse
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from fastapi import FastAPI, Request, Response, Security
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
 
-from rayflow.contacts.question import DEFAULT_LINGER_MINUTES
-from rayflow.errors import QueryError, RayflowError, UnknownPersonError
-from rayflow.jobs import metrics
-from rayflow.serve.live import LiveArchive
-from rayflow.store import tokens
+from rayflow.errors import RayflowError
+from rayflow.serve import changes, questions
+from rayflow.serve.access import Gate
+from rayflow.serve.live import Live
+from rayflow.serve.replies import Refusal, refusal
 from rayflow.store.store import Store
 
-PRIVATE = {"Cache-Control": "no-store"}
-
-
-class ContactQuery(BaseModel):
-    model_config = ConfigDict(extra="forbid")  # a misspelt parameter must not quietly change the question
-
-    case: str
-    start: str | None = Field(None, alias="from")
-    end: str | None = Field(None, alias="to")
-    linger: float = DEFAULT_LINGER_MINUTES
-
-    @model_validator(mode="before")
-    @classmethod
-    def without_blanks(cls, query: dict[str, str]) -> dict[str, str]:
-        """A form sends a field that was left empty as `from=`."""
-        return {name: value for name, value in query.items() if value != ""}
-
-
-async def _timed(request: Request) -> AsyncIterator[None]:
-    began = time.perf_counter()
-    try:
-        yield
-    finally:
-        metrics.query_seconds().observe(time.perf_counter() - began, {"route": request.url.path})
+REFUSALS = {
+    400: "The body is not JSON.",
+    401: "No valid token.",
+    403: "The token's role may not do this.",
+    404: "No such person, room, rule, change or saved answer.",
+    409: "The request doesn't fit the record as it stands.",
+    413: "The body is too large.",
+    414: "The query is too long.",
+    422: "A bad or unknown field, a bad sheet, or a question past a limit.",
+    503: "The store is damaged or out of reach.",
+}
+NOTHING_FROM_OUTSIDE = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'"
+}
 
 
 def build_api(store: Store) -> FastAPI:
-    archive = LiveArchive(store)
+    api = FastAPI(title="rayflow", version=version("rayflow"), docs_url=None, redoc_url=None)
+    api.add_middleware(Gate, live=Live(store))
+    responses: Any = {status: {"model": Refusal, "description": text} for status, text in REFUSALS.items()}
+    for router in (questions.router, changes.curating, changes.administering):
+        api.include_router(router, responses=responses, dependencies=[Security(HTTPBearer(auto_error=False))])
+    api.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
+    api.mount("/static", StaticFiles(packages=[("rayflow.serve", "static")]))
 
-    def authorise(
-        bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
-    ) -> None:
-        if not (bearer and tokens.is_valid(store, bearer.credentials)):
-            advice = "Send `Authorization: Bearer TOKEN`, with a token from `rayflow token create`."
-            raise HTTPException(401, advice, {"WWW-Authenticate": "Bearer"})
-
-    v1 = APIRouter(prefix="/v1", dependencies=[Depends(authorise), Depends(_timed)])
-
-    @v1.get("/contacts")
-    def contacts(query: Annotated[ContactQuery, Query()]) -> Response:
-        """Who shared a room with the case, or came into one soon after."""
-        answer = archive.current().contacts(query.case, start=query.start, end=query.end, linger_minutes=query.linger)
-        return JSONResponse(answer, headers=PRIVATE)
-
-    @v1.get("/map")
-    def building_map() -> Response:
-        """Rooms, places and transitions."""
-        return JSONResponse(archive.current().map(), headers=PRIVATE)
-
-    # FastAPI's documentation pages would load scripts from the internet.
-    api = FastAPI(title="rayflow", docs_url=None, redoc_url=None, openapi_url=None)
-    api.include_router(v1)
-
-    @api.get("/healthz")
+    @api.get("/healthz", tags=["anyone"])
     async def health() -> dict[str, str]:
         return {"status": "ok"}
 
-    @api.exception_handler(OSError)
-    @api.exception_handler(RayflowError)
-    async def explain(_: Request, error: Exception) -> Response:
-        status = 404 if isinstance(error, UnknownPersonError) else 422 if isinstance(error, QueryError) else 503
-        return JSONResponse({"detail": str(error)}, status, PRIVATE)
+    @api.get("/docs", include_in_schema=False)
+    async def documentation() -> Response:
+        return FileResponse(str(files("rayflow.serve") / "static/docs.html"), headers=NOTHING_FROM_OUTSIDE)
 
+    async def refuse(_: Request, error: Exception) -> Response:
+        return refusal(error)
+
+    for kind in (HTTPException, RequestValidationError, RayflowError, OSError):
+        api.add_exception_handler(kind, refuse)
     return api

@@ -25,19 +25,22 @@ def application(arguments: dict[str, str]) -> serve.Application:
         return build_api(store)
 
     deployment = serve.deployment(
-        name="rayflow", max_ongoing_requests=REQUESTS_AT_ONCE, ray_actor_options={"num_cpus": 0}
+        name="rayflow",
+        num_replicas=int(arguments.get("replicas", 1)),
+        max_ongoing_requests=REQUESTS_AT_ONCE,
+        ray_actor_options={"num_cpus": 0},
     )
     return deployment(serve.ingress(build)()).bind()
 
 
 @contextmanager
-def serving(store: str, port: int) -> Iterator[str]:
+def serving(store: str, port: int, replicas: int = 1) -> Iterator[str]:
     """Serve for the length of the block, at the address that it is given."""
     try:
         socket.create_server((HOST, port)).close()
     except OSError as error:  # Serve would retry for a long time, and then give a traceback
         raise RayflowError(f"Can't listen on port {port}: {error.strerror}. Choose another with --port.") from error
-    app = application({"store": store})
+    app = application({"store": store, "replicas": str(replicas)})
     with embedded_ray():
         serve.start(http_options={"host": HOST, "port": port}, logging_config=QUIET)
         serve.run(app, logging_config=QUIET)

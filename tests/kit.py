@@ -9,15 +9,21 @@ import time
 from datetime import timedelta
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
 
 import huggingface_hub.constants
-import numpy as np
 import psutil
 import pyarrow as pa
+import pyarrow.parquet as pq
+from hypothesis import strategies as st
 
+from rayflow import Archive, Editor
 from rayflow.evaluation.building import ROOMS, Building
 from rayflow.evaluation.staging import START, write_video
 from rayflow.store import tables
+from rayflow.store.store import Store
+
+SCRATCH = TemporaryDirectory(ignore_cleanup_errors=True)  # for property tests, which can't use tmp_path
 
 
 class Command:
@@ -97,16 +103,76 @@ def write_stays(path, stays):
 
 
 def snapshot(stays):
-    """A snapshot with a recording of one visit for each (person, start, end, room, *rivals)."""
+    """A snapshot with a recording of one visit for each (person, start, end, room, *rivals).
+
+    A room has a place of the same number. Room 2.1 is room 2 at another place, number 12.
+    """
     recordings, visits, rooms = [], [], []
     for n, (person, start, end, room, *rivals) in enumerate(stays):
-        recordings.append({"path": f"{n}", "person": person, "status": "ok", "start": at(start), "fingerprint": f"{n}"})
+        place, clock = (
+            int(room) + round(room % 1 * 100),
+            {"start": at(start), "clock": "container", "clock_uncertainty": 1},
+        )
+        file = {"path": f"{person}/{n}.mp4", "fingerprint": f"{n}", "opening": f"{n}", "seconds": end - start}
+        recordings.append({**file, **clock, "person": person, "status": "ok"})
         times = {"start_offset": 0, "end_offset": end - start}
-        visits.append({"visit": n, "fingerprint": f"{n}", **times, "place": room, "follows": False})
-        rooms.append({"visit": n, "place": room, "room": room, "confidence": 1 / (1 + len(rivals)), "rivals": rivals})
+        visits.append({"visit": n, "fingerprint": f"{n}", **times, "place": place, "follows": False})
+        doubt = {"confidence": 1 / (1 + len(rivals)), "rivals": rivals, "settled": False}
+        rooms.append({"visit": n, "place": place, "room": int(room), **doubt})
     return tables.EMPTY._replace(
         recordings=pa.Table.from_pylist(recordings, tables.RECORDINGS),
         visits=pa.Table.from_pylist(visits, tables.VISITS),
         map=pa.Table.from_pylist(rooms, tables.MAP),
-        rooms=pa.table([np.arange(10), [f"room-{n + 1}" for n in range(10)]], schema=tables.ROOMS),
+        rooms=pa.Table.from_pylist([{"room": n, "id": f"room-{n + 1}"} for n in range(10)], tables.ROOMS),
     )
+
+
+def store_of(filmed=(), listed=()):
+    """A new store, with the stays of `snapshot` and those of `write_stays`."""
+    folder = Path(mkdtemp(dir=SCRATCH.name))
+    Store.create(folder / "store").publish(filmed if isinstance(filmed, tables.Snapshot) else snapshot(filmed), [])
+    if listed:
+        Editor.open(folder / "store").import_visits(write_stays(folder / "beds.csv", listed))
+    return folder / "store"
+
+
+def archive_of(filmed=(), listed=()):
+    return Archive.open(store_of(filmed, listed))
+
+
+def seconds(answer, standing="contacts"):
+    return {each["person"]: (each["direct_seconds"], each["after_seconds"]) for each in answer.summary()[standing]}
+
+
+def everything_in(store):
+    """All of a store's text: its files' names and contents, with Parquet unpacked."""
+    texts = []
+    for path in store.rglob("*"):
+        texts.append(str(path.relative_to(store)))
+        if path.suffix == ".parquet":
+            table = pq.read_table(path)
+            texts += [
+                str(column.combine_chunks().dictionary)
+                for column in table.columns
+                if pa.types.is_dictionary(column.type)
+            ]
+            texts.append(
+                str(
+                    table.drop_columns(
+                        [name for name in ("vector", "features") if name in table.column_names]
+                    ).to_pydict()
+                )
+            )
+        elif path.is_file():
+            texts.append(path.read_text())
+    return "\n".join(texts).casefold()
+
+
+def stays_of(rooms, people="abcd", most=14):
+    """For Hypothesis: rows of person, start, end and room, in whole seconds."""
+
+    def stay(person, start, length, room):
+        return person, start, start + length, room
+
+    parts = st.sampled_from(people), st.integers(0, 80), st.integers(1, 30), st.sampled_from(rooms)
+    return st.lists(st.builds(stay, *parts), min_size=most // 3, max_size=most)

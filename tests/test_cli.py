@@ -49,9 +49,9 @@ def test_a_period_with_no_footage_does_not_read_as_no_contacts(cli, ward):
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
-        (["contacts", "Ana"], 1, "Did you mean 'ana'"),
+        (["contacts", "Anna"], 1, "Did you mean 'ana'"),
         (["contacts", "ana", "--from", "2026-03-02"], 1, "time zone"),
-        (["export", "visits", "--format", "graphml"], 2, "GraphML"),
+        (["export", "visits", "--format", "graphml"], 1, "GraphML"),
         (["token", "revoke", "nobody"], 1, "No token"),
     ],
 )

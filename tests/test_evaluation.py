@@ -5,7 +5,7 @@ import cv2
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from kit import at, snapshot, write_stays
+from kit import archive_of, at, write_stays
 
 from rayflow import Archive, SheetError
 from rayflow.evaluation.annotate import Action, Region, snap
@@ -22,7 +22,7 @@ def stays(rooms):
 def test_figures_match_a_count_of_every_second(tmp_path_factory, true, found):
     assume(all(own[0] is not None for own in found) and true[0][0] is not None)
     labels = write_stays(tmp_path_factory.getbasetemp() / "labels.csv", stays(true))
-    figures = Archive(snapshot(stays(found))).evaluate(labels).figures
+    figures = archive_of(stays(found)).evaluate(labels).figures
     seconds = [(n, t) for n in range(3) for t in range(8) if true[n][t] is not None]
     for name, at_once in ("contact_time", True), ("same_room", False):
         pairs = [(a, s, b, t) for (a, s), (b, t) in combinations(seconds, 2) if a != b and (s == t or not at_once)]
@@ -35,7 +35,7 @@ def test_figures_match_a_count_of_every_second(tmp_path_factory, true, found):
 
 
 def test_errors_in_minutes_fragments_and_the_picture(tmp_path):
-    archive = Archive(snapshot([("a", 0, 600, 0), ("b", 0, 300, 0), ("b", 300, 600, 1), ("c", 0, 120, 0)]))
+    archive = archive_of([("a", 0, 600, 0), ("b", 0, 300, 0), ("b", 300, 600, 1), ("c", 0, 120, 0)])
     labels = [("a", 0, 600, "$bay_{$"), ("b", 0, 600, "$bay_{$"), ("c", 0, 240, "hall")]
     evaluation = archive.evaluate(write_stays(tmp_path / "labels.csv", labels))
     assert evaluation.confusion.tolist() == [[15, 5, 0], [2, 0, 2]]
@@ -49,7 +49,7 @@ def test_errors_in_minutes_fragments_and_the_picture(tmp_path):
 @pytest.mark.parametrize(("stay", "message"), [(("z", 0, 1, "x"), "line 2: nobody"), (("a", 50, 60, "x"), "None of")])
 def test_labels_that_miss_the_store_are_refused(tmp_path, stay, message):
     with pytest.raises(SheetError, match=message):
-        Archive(snapshot([("a", 0, 10, 0)])).evaluate(write_stays(tmp_path / "labels.csv", [stay]))
+        archive_of([("a", 0, 10, 0)]).evaluate(write_stays(tmp_path / "labels.csv", [stay]))
 
 
 @pytest.mark.parametrize(

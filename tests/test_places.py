@@ -11,6 +11,8 @@ from rayflow.places.graph import place_graph
 from rayflow.places.merge import merge
 from rayflow.places.place import Place
 from rayflow.places.thresholds import CANDIDATES, MOST_EXEMPLARS
+from rayflow.store.changes import Log
+from rayflow.store.rooms import Rooms
 from rayflow.store.tables import LINKS, VISITS
 
 
@@ -116,7 +118,7 @@ def test_a_survey_names_rooms_and_identical_ones_are_each_others_rivals():
     survey = [view for room in ("bay", "bay", "sluice") for view in [*working(room, 0), DARK]]
     shifts = [survey, working("bay", 0), working("sluice", 0), working("unsurveyed", 0)]
     snapshot = mapped(shifts, survey=[(0, 0, 32, "Bay 1"), (0, 33, 65, "Bay 2"), (0, 66, 98, "room-1")])
-    assert snapshot.rooms["name"].to_pylist() == ["Bay 1", "Bay 2", "room-1", "room-2"]
+    assert Rooms(snapshot.rooms, Log()).labels == ["Bay 1", "Bay 2", "room-1", "room-5"]
     room, confidence, rivals = (
         [seconds[15] for seconds in by_second(snapshot, shifts, column)] for column in ("room", "confidence", "rivals")
     )

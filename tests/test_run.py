@@ -152,7 +152,7 @@ def test_a_second_run_adds_only_new_files_and_accounts_for_bad_ones(cli, ward_co
     seconds = {row["path"]: row["seconds_sum"] for row in totals}
     assert seconds["dev/día 1/sparse #2.MOV"] == 10
     assert 6 <= seconds["dev/half.mkv"] <= 13
-    assert archive.contacts("eve")["contacts"] == []
+    assert archive.contacts("eve").summary()["contacts"] == []
     (dev / "crashes-the-decoder.mp4").unlink()
     assert "Nothing new" in cli("run", footage, "--store", store, status=3).stderr
 
@@ -176,7 +176,7 @@ def test_two_runs_at_once_both_get_their_recordings_in(cli, tmp_path):
     for run in runs:
         assert "1 ok" in run.communicate(timeout=200)[1]
         assert run.returncode == 0
-    [contact] = rayflow.Archive.open(tmp_path / "store").contacts("ana")["contacts"]
+    [contact] = rayflow.Archive.open(tmp_path / "store").contacts("ana").summary()["contacts"]
     assert (contact["person"], contact["direct_seconds"]) == ("ben", 10)
 
 

@@ -59,7 +59,7 @@ def test_a_damaged_table_is_named(tmp_path, damage):
 def test_a_store_that_no_run_has_finished_is_empty(tmp_path):
     Store.create(tmp_path)
     archive = Archive.open(tmp_path)
-    assert len(archive.visits()) == len(archive.time_per_place()) == len(archive.graph()) == 0
+    assert len(archive.visits()) == len(archive.table("places")) == len(archive.graph()) == 0
 
 
 def test_what_is_not_a_store_of_this_format_is_refused(tmp_path):

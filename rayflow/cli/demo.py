@@ -26,7 +26,7 @@ def show(folder: Path, model: str | None) -> None:
 
     rows = []
     for case in PEOPLE:
-        answer = archive.contacts(case, linger_minutes=LINGER_MINUTES)
+        answer = archive.contacts(case, linger_minutes=LINGER_MINUTES).summary()
         found = {each["person"]: (each["direct_seconds"], each["after_seconds"]) for each in answer["contacts"]}
         for person, (true_direct, true_after) in true_contacts(truth, case, LINGER_MINUTES).items():
             direct, after = found.get(person, (0, 0))

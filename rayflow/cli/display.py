@@ -1,16 +1,19 @@
 """What people read in the terminal."""
 
+import json
 import re
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
 
 from rich import box, progress
 from rich.console import Console
 from rich.table import Column, Table
 
-from rayflow import Answer, Archive, Contact, Progress, Summary
+from rayflow import Archive, Progress, Summary
 from rayflow.footage.recording import Status
 
 LOG_EVERY_SECONDS = 15  # where a bar can't be drawn
@@ -68,6 +71,8 @@ def summary(result: Summary, archive: Archive) -> None:
         note(f"moved: {path}: it no longer counts for {person}")
     for room in result.unseen_rooms:
         note(f"not on the map: the survey has no usable view of {room}. Check its times, or film it again.")
+    if result.forbidden:
+        note(f"Left out, because they were erased or are past the retention period: {result.forbidden} files.")
     counts = Counter(each["status"] for each in files)
     note("Files: " + (", ".join(f"{counts[status]} {status}" for status in Status if counts[status]) or "none") + ".")
     if total := result.progress.total_seconds:
@@ -75,56 +80,42 @@ def summary(result: Summary, archive: Archive) -> None:
         note(f"Decoded {duration(total)} of new footage in {duration(result.elapsed_seconds)}, {speed:.1f}x real time.")
     else:
         note("Nothing new to decode.")
-    visits = archive.visits()
-    people, places, rooms = (len(visits[column].unique()) for column in ("person", "place", "room"))
-    note(f"In the store: people {people}, visits {len(visits)}, places {places}, rooms {rooms}.")
+    note(f"In the store: {_cell('', archive.size())}.")
 
 
-def contacts(answer: Answer) -> None:
-    out.print(_plain(f"Contacts of {answer['case']}, from {duration(answer['case_seconds'])} of their visits"))
-    rows = [
-        (
-            each["person"],
-            duration(each["direct_seconds"]),
-            duration(each["after_seconds"]),
-            ", ".join(each["rooms"]),
-            _doubt(each),
-        )
-        for each in answer["contacts"] + answer["possible_contacts"]
-    ]
-    table(["person", "direct", f"within {answer['linger_minutes']:g} min after", "rooms", "doubt"], rows)
-    if gaps := answer["not_fully_assessed"]:
-        out.print("Not fully assessed, so they may have had more contact:")
-        table(
-            ["person", "unknown meanwhile", "unknown after", "unusable recordings"],
-            [
-                (
-                    each["person"],
-                    duration(each["unknown_seconds"]),
-                    duration(each["unknown_after_seconds"]),
-                    str(each["unusable_recordings"]),
-                )
-                for each in gaps
-            ],
-        )
+def as_json(content: object) -> None:
+    print(json.dumps(content, indent=2, default=lambda moment: moment.isoformat()))
 
 
-def doubts(answer: Answer) -> None:
-    if not answer["case_seconds"]:
-        note(f"Nothing is known of where {answer['case']} was in this period, so no contact can be ruled out.")
-    if count := answer["case_unusable_recordings"]:
-        note(f"Partial, held or failed recordings of {answer['case']}: {count}. See `rayflow export recordings`.")
+def line(text: str) -> None:
+    out.print(_plain(text), soft_wrap=True)
 
 
-def _doubt(contact: Contact) -> str:
-    parts = ["UNCERTAIN"] if contact["uncertain"] else []
-    if contact["uncertain_seconds"]:
-        parts.append(f"{duration(contact['uncertain_seconds'])} in doubt")
-    if contact["possible_seconds"]:
-        parts.append(f"perhaps {duration(contact['possible_seconds'])} more")
-    if contact["rivals"]:
-        parts.append(f"can't tell apart {', '.join(contact['rivals'])}")
-    return "; ".join(parts)
+def records(rows: Sequence[Mapping[str, Any]]) -> None:
+    """A table with the fields as its headings."""
+    if rows:
+        headings = [name.removesuffix("_seconds").replace("_", " ") for name in rows[0]]
+        table(headings, ([_cell(name, value) for name, value in row.items()] for row in rows))
+    else:
+        note("There are none.")
+
+
+def _cell(name: str, value: object) -> str:
+    if value is None or isinstance(value, bool):
+        return "yes" if value else ""
+    if name.endswith("seconds") and isinstance(value, float):
+        return duration(value)
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="seconds")
+    if isinstance(value, dict):
+        return ", ".join(f"{key} {each}" for key, each in value.items())
+    return (
+        ", ".join(map(str, value))
+        if isinstance(value, list)
+        else f"{value:g}"
+        if isinstance(value, float)
+        else str(value)
+    )
 
 
 def _plain(text: str) -> str:

@@ -1,58 +1,30 @@
 """`rayflow export`"""
 
 import sys
-from contextlib import nullcontext
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, get_args
 
-import pyarrow.parquet as pq
 import typer
 
-from rayflow.archive import Archive
-from rayflow.cli.options import StoreOption
-from rayflow.contacts.export import write_csv
-
-TABLES = {
-    "visits": Archive.visits,
-    "recordings": Archive.recordings,
-    "places": Archive.time_per_place,
-    "graph": Archive.transitions,
-}
+from rayflow.cli.options import StoreOption, with_fields
+from rayflow.contacts.export import Format
+from rayflow.contacts.question import ExportQuestion
+from rayflow.record.archive import Archive
+from rayflow.record.exports import What
 
 
-class What(StrEnum):
-    VISITS = "visits"
-    RECORDINGS = "recordings"
-    PLACES = "places"
-    GRAPH = "graph"
-
-
-class Format(StrEnum):
-    CSV = "csv"
-    PARQUET = "parquet"
-    GRAPHML = "graphml"
-
-
+@with_fields(ExportQuestion)
 def export(
-    what: Annotated[What, typer.Argument(help="`places` is visits and time per place and person.")],
+    what: Annotated[
+        What, typer.Argument(help="`linelist` and `edges` are for epicontacts. docs/exports.md has them all.")
+    ],
     store: StoreOption,
     form: Annotated[Format | None, typer.Option("--format", help="Default: the output's suffix, or csv.")] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Default: standard output.")] = None,
+    **question: Any,
 ) -> None:
-    """Write visits, recordings, time per place, or the graph of places."""
-    form = form or next((each for each in Format if output and output.suffix.lower() == f".{each}"), Format.CSV)
-    if form == Format.GRAPHML and what != What.GRAPH:
-        raise typer.BadParameter(f"GraphML is for `export graph`; {what} come as csv or parquet.")
-    if form == Format.PARQUET and not output and sys.stdout.isatty():
+    """Write visits, rooms, a case's contacts or the whole network for another program."""
+    form = form or next((each for each in get_args(Format) if output and output.suffix.lower() == f".{each}"), "csv")
+    if form == "parquet" and not output and sys.stdout.isatty():
         raise typer.BadParameter("Parquet is not text. Give --output FILE, or redirect it.")
-    archive = Archive.open(store)
-    with output.open("wb") if output else nullcontext(sys.stdout.buffer) as file:
-        if form == Format.GRAPHML:
-            import networkx as nx
-
-            nx.write_graphml(archive.graph(), file)
-        elif form == Format.PARQUET:
-            pq.write_table(TABLES[what](archive), file)
-        else:
-            write_csv(TABLES[what](archive), file)
+    Archive.open(store).export(what, output or sys.stdout.buffer, form, **question)

@@ -1,6 +1,5 @@
 """The commands. Data goes to standard output; progress and messages go to standard error."""
 
-import json
 import signal
 import sys
 from pathlib import Path
@@ -9,28 +8,51 @@ from typing import Annotated
 import typer
 
 import rayflow
-from rayflow.cli import display, export, job, research, token
+from rayflow.cli import answers, changes, display, export, job, questions, research, rooms, site, token
 from rayflow.cli.options import (
     DEFAULT_ADDRESS,
     AddressOption,
-    AnswerFormat,
+    Command,
     FootageArgument,
-    FormatOption,
     GpusOption,
     MethodOption,
     ModelOption,
     StoreOption,
     SurveyOption,
 )
-from rayflow.contacts.question import DEFAULT_LINGER_MINUTES
 from rayflow.jobs.methods import MethodName
 from rayflow.jobs.report import SOME_LEFT_OUT
 
 app = typer.Typer(help=rayflow.__doc__, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (export.export, research.evaluate, research.annotate, research.train):
-    app.command()(command)
+PANELS: dict[str, list[Command | typer.Typer]] = {
+    "Questions": [
+        questions.contacts,
+        questions.chain,
+        questions.common,
+        questions.occupancy,
+        questions.hotspots,
+        export.export,
+        answers.app,
+    ],
+    "Changing the record": [
+        changes.importing,
+        rooms.app,
+        changes.reassign,
+        changes.changes,
+        changes.undo,
+        changes.remerge,
+        changes.erase,
+    ],
+    "The site": [site.rules, site.settings, site.audit, token.app],
+    "Research": [research.evaluate, research.annotate, research.train],
+}
+for panel, commands in PANELS.items():
+    for command in commands:
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, rich_help_panel=panel)
+        else:
+            app.command(rich_help_panel=panel)(command)
 app.add_typer(job.app, name="job")
-app.add_typer(token.app, name="token")
 
 
 @app.command()
@@ -77,32 +99,16 @@ def submit(
 
 
 @app.command()
-def contacts(
-    case: Annotated[str, typer.Argument(help="The person, as their footage folder is named.")],
+def serve(
     store: StoreOption,
-    start: Annotated[str | None, typer.Option("--from", metavar="TIME", help="ISO 8601, with an offset.")] = None,
-    end: Annotated[str | None, typer.Option("--to", metavar="TIME", help="ISO 8601, with an offset.")] = None,
-    linger: Annotated[
-        float, typer.Option(metavar="MINUTES", help="How long a room still counts after the case left it.")
-    ] = DEFAULT_LINGER_MINUTES,
-    form: FormatOption = AnswerFormat.TABLE,
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
+    replicas: Annotated[int, typer.Option(min=1, max=64, help="Processes, each with the visits in memory.")] = 1,
 ) -> None:
-    """List who shared a room with a case, at the same time or soon after."""
-    answer = rayflow.Archive.open(store).contacts(case, start=start, end=end, linger_minutes=linger)
-    if form == AnswerFormat.JSON:
-        print(json.dumps(answer, indent=2))
-    else:
-        display.contacts(answer)
-    display.doubts(answer)
-
-
-@app.command()
-def serve(store: StoreOption, port: Annotated[int, typer.Option(min=1, max=65535)] = 8000) -> None:
     """Answer questions over HTTP, on this machine's loopback address, until stopped."""
     from rayflow.serve.deployment import serving
 
-    with serving(store, port) as address:
-        display.note(f"Serving at {address}. Requests need a token from `rayflow token create`. Ctrl-C stops.")
+    with serving(store, port, replicas) as address:
+        display.note(f"Serving at {address}/docs. Requests need a token from `rayflow token create`. Ctrl-C stops.")
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         while True:
             signal.pause()

@@ -1,6 +1,5 @@
 """`rayflow evaluate`, `annotate` and `train`"""
 
-import json
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -32,7 +31,7 @@ def evaluate(
 
         draw_confusion(evaluation, picture)
     if form == AnswerFormat.JSON:
-        print(json.dumps(evaluation.figures, indent=2))
+        display.as_json(evaluation.figures)
     else:
         _show(evaluation.figures)
 

@@ -9,7 +9,7 @@ from rayflow.cli.options import StoreOption
 from rayflow.store import tokens
 from rayflow.store.store import Store
 
-app = typer.Typer(help="Give and take away access to the service.", no_args_is_help=True)
+app = typer.Typer(name="token", help="Give and take away access to the service.", no_args_is_help=True)
 Name = Annotated[str, typer.Argument(help="Who holds the token.")]
 
 
@@ -21,11 +21,9 @@ def create(name: Name, store: StoreOption, role: tokens.Role = tokens.Role.TRACE
 
 @app.command("list")
 def list_holders(store: StoreOption) -> None:
-    """Show who holds a token."""
+    """Show who holds, or held, a token."""
     holders = tokens.holders(Store.open(store)).values()
-    display.table(
-        ["name", "role", "created"], sorted((each["name"], each["role"], each["created"]) for each in holders)
-    )
+    display.records(sorted(holders, key=lambda each: (each["name"], each["created"])))
 
 
 @app.command()

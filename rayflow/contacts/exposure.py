@@ -1,112 +1,120 @@
-"""How long each person was exposed to a case, and how much of that the map is sure of."""
+"""Who met a case, by three readings of the map: without its doubtful visits, as it stands, and at worst."""
 
-from collections import defaultdict
-from typing import NamedTuple, TypedDict
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from rayflow.contacts.intervals import Intervals, Presence, Ticks
-from rayflow.contacts.timeline import Timeline
+from rayflow.contacts.intervals import Flags, Numbers, Presence, Ticks
+from rayflow.contacts.question import Terms
+from rayflow.contacts.stays import Meetings, RoomIndex, Stays, meet
+from rayflow.contacts.timeline import NOWHERE, Timeline
+from rayflow.errors import NotFoundError
 
-
-class Contact(TypedDict):
-    person: str
-    direct_seconds: float  # in a room with the case
-    after_seconds: float  # in a room that the case left less than the linger time before
-    rooms: list[str]
-    uncertain: bool  # none of the direct seconds is sure or, where there are none, none of the after seconds
-    uncertain_seconds: float  # those that would not count, or not as direct, if a visit was in a rival room
-    possible_seconds: float  # those that would then count too, or as direct
-    rivals: list[str]  # the rooms that such visits may have been in
+Admits = Callable[[Numbers], Flags]
 
 
-class CaseVisits(NamedTuple):
-    rows: Ticks  # of the timeline
-    start: Ticks  # clipped to the question's period
-    end: Ticks
+class Reading(NamedTuple):
+    """Arrays have an entry for each person."""
+
+    meetings: Meetings  # in which the case is the source, whichever way the question runs
+    exposed: Presence
+    direct: Ticks
+    total: Ticks
+    counted: Ticks  # the most within the rule's rolling period
+    met: Flags  # whether that makes them a contact
 
 
-class _Bounds(NamedTuple):
-    """For each of some visits, its exposure: without the visits that have rivals, by the map, and at worst."""
-
-    sure: Ticks
-    counted: Ticks
-    worst: Ticks
-
-
-def exposures(t: Timeline, case: int, visits: CaseVisits, linger: int) -> list[Contact]:
-    """Everyone with any exposure, or any possible one, the most exposed first."""
-    rival_row, rival = _flat(t.rivals)
-    rooms_of_case = np.r_[t.room[visits.rows], rival[np.isin(rival_row, visits.rows)]]
-    near = np.isin(t.room, rooms_of_case)
-    near[rival_row[np.isin(rival, rooms_of_case)]] = True
-    rows = np.flatnonzero(near & (t.person != case))
-
-    direct, total, person = _bounds(t, visits, 0, rows), _bounds(t, visits, linger, rows), t.person[rows]
-    doubtful = np.maximum(direct.counted - direct.sure, total.counted - total.sure)
-    possible = np.maximum(direct.worst - direct.counted, total.worst - total.counted)
-    sums = (direct.counted, total.counted - direct.counted, doubtful, possible, direct.sure, total.sure)
-    seconds = np.column_stack([np.bincount(person, ticks) for ticks in sums]) / 1000
-    rooms = _rooms_by_person(t, rows[total.counted > 0], t.room[rows[total.counted > 0]])
-    rivals = _rivals_by_person(t, visits, linger, rows[doubtful + possible > 0])
-
-    contacts = []
-    for who in np.unique(person[total.worst > 0]).tolist():
-        direct_seconds, after_seconds, uncertain_seconds, possible_seconds, sure_direct, sure = seconds[who].tolist()
-        contact = Contact(
-            person=t.people[who],
-            direct_seconds=direct_seconds,
-            after_seconds=after_seconds,
-            rooms=rooms[who],
-            uncertain=not (sure_direct if direct_seconds else sure),
-            uncertain_seconds=uncertain_seconds,
-            possible_seconds=possible_seconds,
-            rivals=rivals[who],
+class Exposure:
+    def __init__(self, timeline: Timeline, terms: Terms) -> None:
+        t, self._terms, self._people = timeline, terms, len(timeline.people)
+        self.linger = terms.lingers(t.rooms)
+        self.case = t.number(terms.case) if terms.case else self._people
+        self.rows = t.rows_of(self.case, terms.start, terms.end) if terms.case else np.zeros(0, np.int64)
+        self.stays = t.stays(self.rows).within(terms.start, terms.end) if terms.case else self._in_room(t)
+        self._own, self._index, self._room = (
+            self._by_place(t) if terms.rule.by == "place" else (self.stays, t.index, None)
         )
-        contacts.append(contact)
-    return sorted(contacts, key=lambda c: (-c["direct_seconds"], -c["after_seconds"], -c["possible_seconds"]))
 
+        worst = self._meetings(self._own)
+        self.sure = self.mapped = self.worst = self._reading(worst)
+        if worst.source_doubt.any() or worst.target_doubt.any() or self._own.doubt.any():
+            self.sure, self.mapped = (
+                self._reading(self._narrowed(worst, admits)) for admits in (lambda d: d == 0, lambda d: d >= 0)
+            )
 
-def _bounds(t: Timeline, visits: CaseVisits, linger: int, rows: Ticks) -> _Bounds:
-    room, start, end = t.room[visits.rows], visits.start, visits.end + linger
-    own, own_rival = _flat(t.rivals.take(visits.rows))
-    perhaps = Presence(np.r_[room, own_rival], np.r_[start, start[own]], np.r_[end, end[own]])
-    surely = Presence(*(np.delete(each, own) for each in (room, start, end)))
+    def _in_room(self, t: Timeline) -> Stays:
+        if (room := t.rooms.by_id(str(self._terms.room))) is None:
+            raise NotFoundError(f"There is no room {self._terms.room}.")
+        return Stays._make(np.array([[self.case], [room], [self._terms.start], [self._terms.end], [0]]))
 
-    stays, (doubtful, rival) = (t.room[rows], t.start[rows], t.end[rows]), _flat(t.rivals.take(rows))
-    sure, worst = surely.during(*stays), perhaps.during(*stays)
-    sure[doubtful] = 0
-    np.maximum.at(worst, doubtful, perhaps.during(rival, t.start[rows[doubtful]], t.end[rows[doubtful]]))
-    return _Bounds(sure, Presence(room, start, end).during(*stays), worst)
+    def _narrowed(self, worst: Meetings, admits: Admits) -> Meetings:
+        """Leaving out a source's stay changes what its other stays in that room answer for, so those are met anew."""
+        if self._terms.backward or self._room is not None:
+            return self._meetings(self._own.where(admits(self._own.doubt)), admits)
+        anew = np.zeros(self._index.rooms, bool)
+        anew[self._own.room[~admits(self._own.doubt)]] = True
+        same = worst.where(~anew[worst.room] & admits(worst.target_doubt))
+        if not anew.any():
+            return same
+        return Meetings.joined(
+            same, self._meetings(self._own.where(anew[self._own.room] & admits(self._own.doubt)), admits)
+        )
 
+    def _meetings(self, own: Stays, admits: Admits | None = None) -> Meetings:
+        index, linger = self._index, self.linger if self._room is None else self.linger[self._room]
+        if self._terms.backward:
+            others = index.stays(index.during(own.room, own.start - linger[own.room], own.end))
+            m = meet(others.where(admits(others.doubt)) if admits else others, RoomIndex(own, index.rooms), linger)
+            m = m._replace(source=m.target, target=m.source, source_doubt=m.target_doubt, target_doubt=m.source_doubt)
+        else:
+            m = meet(own, index, linger)
+        m = m.where((m.target != self.case) & admits(m.target_doubt) if admits else m.target != self.case)
+        return m if self._room is None else m._replace(room=self._room[m.room])
 
-def _flat(rivals: pa.ChunkedArray) -> tuple[Ticks, Ticks]:
-    """For each rival, its row and its room."""
-    return pc.list_parent_indices(rivals).to_numpy(), pc.list_flatten(rivals).to_numpy()
+    def _reading(self, m: Meetings) -> Reading:
+        count, together = self._people, np.flatnonzero(m.start < m.left)
+        direct = Presence(m.target[together], m.start[together], np.minimum(m.end[together], m.left[together]))
+        exposed = Presence(m.target, m.start, m.end)
+        total = exposed.totals(count)
+        counted = exposed.peaks(count, self._terms.within) if self._terms.rule.within_hours else total
+        return Reading(m, exposed, direct.totals(count), total, counted, counted >= self._terms.least)
 
+    def _by_place(self, t: Timeline) -> tuple[Stays, RoomIndex, Numbers]:
+        """The case's stays and everyone's, with spots for rooms, and each spot's room.
 
-def _rivals_by_person(t: Timeline, visits: CaseVisits, linger: int, in_doubt: Ticks) -> dict[int, list[str]]:
-    """For the people of these rows: the rooms that they, or the case at the time, may have been in."""
-    own, start, end = visits
-    index, rival = _flat(t.rivals.take(in_doubt))
-    row, choice = np.r_[in_doubt, in_doubt[index]], np.r_[t.room[in_doubt], rival]
-    named = [(row, choice)]
-    doubts = defaultdict(list)
-    for at, (room, others) in enumerate(zip(t.room[own].tolist(), t.rivals.take(own).to_pylist(), strict=True)):
-        if others:
-            doubts[room, *others].append(at)
-    for rooms, ats in doubts.items():
-        among = row[np.isin(choice, rooms)]
-        touched = among[Intervals(start[ats], end[ats] + linger).overlap(t.start[among], t.end[among]) > 0]
-        named += [(touched, np.full(len(touched), room)) for room in rooms]
-    return _rooms_by_person(t, *map(np.concatenate, zip(*named, strict=True)))
+        A stay with no place, as from a sheet, may have been at any in its room. So besides its places a room has two
+        spots: one for the case's stays with no place and all of the others', and one for the rest the other way round.
+        """
+        v, terms, rooms = t.visits, self._terms, len(t.rooms.all)
+        near = np.zeros(rooms, bool)
+        near[self.stays.room] = True
+        reach = int(self.linger.max(initial=0))
+        rows = np.flatnonzero(
+            (near[v.room] | (v.doubt > 0)) & (v.end > terms.start - reach) & (v.start < terms.end + reach)
+        )
+        placed = self.rows[v.place[self.rows] != NOWHERE]
+        places, firsts = np.unique(v.place[placed], return_index=True)
+        room_of = np.r_[np.arange(rooms), np.arange(rooms), v.room[placed[firsts]]]
 
+        def at_places(rows: Ticks) -> Stays:
+            rows = rows[np.isin(v.place[rows], places)]
+            return Stays(
+                v.person[rows],
+                2 * rooms + np.searchsorted(places, v.place[rows]),
+                v.start[rows],
+                v.end[rows],
+                v.doubt[rows],
+            )
 
-def _rooms_by_person(timeline: Timeline, rows: Ticks, rooms: Ticks) -> dict[int, list[str]]:
-    people, rooms = np.divmod(np.unique((timeline.person[rows] << 32) + rooms), 1 << 32)
-    found = defaultdict(list)
-    for person, name in zip(people.tolist(), timeline.names("room", rooms).to_pylist(), strict=True):
-        found[person].append(name)
-    return found
+        def placeless(rows: Ticks) -> Stays:
+            """With all copies in rival rooms."""
+            copies = t.stays(rows[v.place[rows] != NOWHERE])
+            return Stays.joined(t.stays(rows[v.place[rows] == NOWHERE]), copies.where(copies.doubt < 0))
+
+        def second(stays: Stays) -> Stays:
+            return stays._replace(room=stays.room + rooms)
+
+        own = Stays.joined(at_places(placed), placeless(self.rows), second(self.stays)) if terms.case else self.stays
+        others = Stays.joined(at_places(rows), t.stays(rows), second(placeless(rows)))
+        return own.within(terms.start, terms.end), RoomIndex(others, len(room_of)), room_of

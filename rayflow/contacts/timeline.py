@@ -1,72 +1,175 @@
-"""Who was where, by the wall clock: stored visits joined with the map and with their recordings' clocks."""
+"""Who was where, by the wall clock."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rayflow.contacts.intervals import SPAN_BITS, trim_overlaps
-from rayflow.footage.recording import IN_THE_MAP
-from rayflow.store.tables import TIME, Snapshot
+from rayflow.contacts.coverage import Coverage
+from rayflow.contacts.intervals import Flags, Numbers, Ticks, ranges
+from rayflow.contacts.stays import RoomIndex, Stays
+from rayflow.errors import UnknownPersonError
+from rayflow.footage.recording import NEEDS_ATTENTION
+from rayflow.names import fold, suggestion
+from rayflow.store.rooms import Rooms
+from rayflow.store.tables import SAVED_VISITS, TIME
 
-NEEDS = ("recordings", "visits", "map", "rooms")
+NOWHERE = -1  # the place of a visit that is known only by its room
+Rows = Numbers | slice
 
 
+class Source(NamedTuple):
+    """A recording or an imported sheet."""
+
+    key: str  # the fingerprint, or the sheet's id
+    path: str
+    start: int | None  # None for a sheet
+    clock: str | None
+    clock_uncertainty: float | None
+
+
+class Visits(NamedTuple):
+    """Times are in milliseconds since 1970."""
+
+    person: NDArray[np.int32]
+    start: Ticks
+    end: Ticks
+    room: NDArray[np.int32]
+    place: NDArray[np.int32]
+    confidence: NDArray[np.float32]
+    doubt: NDArray[np.int32]  # which of the `choices`
+    source: NDArray[np.int32]
+    position: NDArray[np.int32]  # in its source: a line, or the offset in milliseconds at which it was filmed
+    follows: Flags  # whether the walk goes on from the row before
+
+
+@dataclass
 class Timeline:
-    """Visits as arrays, by person and then by time. Times are milliseconds since 1970."""
+    """Those of a person's visits that come from footage never overlap. Those from sheets may."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.recordings = snapshot.recordings
-        self.people: list[str] = sorted(self.recordings["person"].drop_null().unique().to_pylist())
-        used = self.recordings.filter(pc.field("status").isin(IN_THE_MAP))
-        index = pc.index_in(snapshot.visits["fingerprint"], used["fingerprint"])
-        visits, mapped = snapshot.visits.filter(index.is_valid()), snapshot.map.filter(index.is_valid())
-        recording, room = index.drop_null().to_numpy(), mapped["room"].to_numpy()
+    visits: Visits  # by person and start
+    people: list[str]
+    rooms: Rooms
+    sources: list[Source]
+    choices: list[tuple[int, ...]]  # a doubtful visit's room and its rivals. The first, for sure visits, is empty.
+    recordings: pa.Table
 
-        person = pc.index_in(used["person"], pa.array(self.people, pa.string())).to_numpy().astype(np.int64)[recording]
-        clock = used["start"].cast(pa.int64()).to_numpy()[recording]
-        start, end = (
-            clock + np.rint(visits[edge].to_numpy() * 1000).astype(np.int64) for edge in ("start_offset", "end_offset")
+    def number(self, person: str) -> int:
+        if fold(person) not in self._numbers:
+            raise UnknownPersonError(f"Nobody in the store is called {person!r}.{suggestion(person, self.people)}")
+        return self._numbers[fold(person)]
+
+    def rows_of(self, person: int, start: int, end: int) -> Ticks:
+        first, last = map(int, self._firsts[person : person + 2])
+        return first + np.flatnonzero((self.visits.start[first:last] < end) & (self.visits.end[first:last] > start))
+
+    def stays(self, rows: Rows) -> Stays:
+        """Unbroken runs of these visits in one room, and a copy of each doubtful one in each of its rival rooms."""
+        v = self.visits
+        stays = Stays(v.person[rows], v.room[rows], v.start[rows], v.end[rows], v.doubt[rows])
+        if (goes_on := v.follows[rows][1:]).any():
+            goes_on = goes_on & (stays.start[1:] == stays.end[:-1])
+            for column in (stays.person, stays.room, stays.doubt):
+                goes_on &= column[1:] == column[:-1]
+            stays = stays.where(np.append(True, ~goes_on))._replace(end=stays.end[np.append(~goes_on, True)])
+        if not len(doubtful := np.flatnonzero(stays.doubt)):
+            return stays
+        firsts, counts, rivals = self._rivals
+        choice = stays.doubt[doubtful]
+        copies = stays.where(np.repeat(doubtful, counts[choice]))
+        room = rivals[ranges(firsts[choice], counts[choice])]
+        return Stays.joined(stays, copies._replace(room=room, doubt=-copies.doubt))
+
+    def prepare(self) -> None:
+        """Build now what the first question would."""
+        _ = self.index, self.coverage, self.span, self.names, self._firsts, self._numbers
+
+    @cached_property
+    def index(self) -> RoomIndex:
+        return RoomIndex(self.stays(slice(None)), len(self.rooms.all))
+
+    @cached_property
+    def coverage(self) -> Coverage:
+        v, count = self.visits, len(self.people)
+        unusable = self.recordings.filter(pc.field("status").isin(NEEDS_ATTENTION))["person"].drop_null().to_pylist()
+        return Coverage.of(
+            Stays(v.person, v.room, v.start, v.end, v.doubt),
+            unusable=np.bincount(np.array([self.number(person) for person in unusable], int), minlength=count),
+            filmed=np.bincount(v.person[self.filmed[v.source]], minlength=count) > 0,
+            off_map=np.bincount(v.person[self.rooms.off_map[v.room]], minlength=count) > 0,
         )
 
-        # A short look at a bare wall between two visits to one room was in that room too.
-        bridged = np.flatnonzero(visits["follows"].to_numpy()[1:] & (room[1:] == room[:-1]))
-        end[bridged] = start[bridged + 1]
+    @cached_property
+    def filmed(self) -> Flags:
+        """For each source, whether it is a recording."""
+        return np.array([source.start is not None for source in self.sources], bool)
 
-        # Where two of a person's recordings overlap, the visit that began first has the time.
-        order = np.lexsort((start, person))
-        lane = person[order] << SPAN_BITS
-        start, end = (edge - lane for edge in trim_overlaps(start[order] + lane, end[order] + lane))
-        order, self.start, self.end = order[start < end], start[start < end], end[start < end]
+    @cached_property
+    def span(self) -> tuple[int, int]:
+        return (int(self.visits.start.min()), int(self.visits.end.max())) if len(self.visits.start) else (0, 0)
 
-        self.person, self.place, self.room = person[order], mapped["place"].to_numpy()[order], room[order]
-        self.confidence, self.rivals = mapped["confidence"].to_numpy()[order], mapped["rivals"].take(order)
-        self.follows = visits["follows"].to_numpy()[order] & (np.diff(order, prepend=-2) == 1)
-        self._room_names = snapshot.rooms["name"]
-        self._paths, self._recording, self._clock = used["path"], recording[order], clock[order]
+    @cached_property
+    def names(self) -> pa.Array:
+        return pa.array(self.people, pa.string())
 
-    def table(self) -> pa.Table:
-        return pa.table(
-            {
-                "person": pa.array(self.people, pa.string()).take(self.person),
-                "start": pa.array(self.start, TIME),
-                "end": pa.array(self.end, TIME),
-                "place": self.names("place", self.place),
-                "room": self.names("room", self.room),
-                "seconds": (self.end - self.start) / 1000,
-                "path": self._paths.take(self._recording),
-                "offset": (self.start - self._clock) / 1000,
-                "confidence": self.confidence,
-                "rivals": self._rival_names(),
-            }
+    def room_names(self, rooms: Numbers) -> pa.Array:
+        return pa.array(self.rooms.labels, pa.string()).take(rooms)
+
+    def table(self, rows: Rows = slice(None)) -> pa.Table:
+        v = Visits._make(column[rows] for column in self.visits)
+        path, start, clock, uncertainty = (
+            pa.array([getattr(source, name) for source in self.sources], kind).take(v.source)
+            for name, kind in zip(Source._fields[1:], (pa.string(), pa.int64(), pa.string(), pa.float64()), strict=True)
         )
+        rivals = [[self.rooms.labels[room] for room in choice[1:]] for choice in self.choices]
+        columns = {
+            "person": self.names.take(v.person),
+            "start": pa.array(v.start, TIME),
+            "end": pa.array(v.end, TIME),
+            "place": place_names(v.place),
+            "room": self.room_names(v.room),
+            "seconds": (v.end - v.start) / 1000,
+            "path": path,
+            "offset": pc.divide(pc.subtract(v.start, start), 1000.0),
+            "confidence": v.confidence.astype(float).round(3),
+            "rivals": pa.array(rivals, pa.list_(pa.string())).take(v.doubt),
+            "room_id": pa.array([room.id for room in self.rooms.all], pa.string()).take(v.room),
+            "line": pa.array(v.position, mask=self.filmed[v.source]),
+            "clock": clock,
+            "clock_uncertainty": uncertainty,
+        }
+        return pa.table(columns, schema=SAVED_VISITS)
 
-    def names(self, level: str, numbers: NDArray[np.int64]) -> pa.Array:
-        """What users see of rooms and places: `place-1` is number 0."""
-        if level == "room":
-            return self._room_names.take(numbers).combine_chunks()
-        return pc.binary_join_element_wise(level, pa.array(numbers + 1).cast(pa.string()), "-")
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {fold(person): number for number, person in enumerate(self.people)}
 
-    def _rival_names(self) -> pa.Array:
-        rivals = self.rivals.combine_chunks()
-        return pa.ListArray.from_arrays(rivals.offsets, self.names("room", rivals.values.to_numpy()))
+    @cached_property
+    def _firsts(self) -> Ticks:
+        return np.searchsorted(self.visits.person, np.arange(len(self.people) + 1, dtype=np.int32))
+
+    @cached_property
+    def _rivals(self) -> tuple[Ticks, Ticks, NDArray[np.int32]]:
+        counts = np.array([len(choice[1:]) for choice in self.choices])
+        rivals = np.array([room for choice in self.choices for room in choice[1:]], np.int32)
+        return np.cumsum(counts) - counts, counts, rivals
+
+
+def place_names(places: Numbers) -> pa.Array:
+    """`place-1` is number 0."""
+    return pc.binary_join_element_wise("place", pa.array(places + 1, mask=places == NOWHERE).cast(pa.string()), "-")
+
+
+def doubts(room: Numbers, rivals: pa.Array, rooms: Sequence[int]) -> tuple[NDArray[np.int32], list[tuple[int, ...]]]:
+    """Each visit's choice of rooms, and the distinct choices. `rooms` gives the room that each rival stands for."""
+    doubt, numbers = np.zeros(len(room), np.int32), {tuple[int, ...](): 0}
+    rows = np.flatnonzero(pc.list_value_length(rivals))
+    for row, own, others in zip(rows.tolist(), room[rows].tolist(), rivals.take(rows).to_pylist(), strict=True):
+        if len(choice := tuple(dict.fromkeys([own, *(rooms[other] for other in others)]))) > 1:
+            doubt[row] = numbers.setdefault(choice, len(numbers))
+    return doubt, list(numbers)

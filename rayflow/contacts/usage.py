@@ -1,24 +1,28 @@
 """How the building is used: time per place and person, and the map with its traffic."""
 
-from typing import TYPE_CHECKING, TypedDict
-
 import numpy as np
 import pyarrow as pa
+from typing_extensions import TypedDict
 
-from rayflow.contacts.timeline import Timeline
-
-if TYPE_CHECKING:
-    import networkx as nx
+from rayflow.contacts.intervals import Flags
+from rayflow.contacts.timeline import NOWHERE, Timeline, place_names
 
 
-class Room(TypedDict):
+class Use(TypedDict):
     room: str
     visits: int
     seconds: float
     people: int
 
 
-class Place(Room):
+class Room(Use):
+    id: str
+    on_map: bool  # false if only sheets know it
+    private: bool
+    linger_minutes: float | None
+
+
+class Place(Use):
     place: str
 
 
@@ -37,64 +41,74 @@ class Map(TypedDict):
 
 
 def time_per_place(timeline: Timeline) -> pa.Table:
-    totals = _totals(timeline, ["person", "room", "place"]).drop_columns("people")
-    return totals.set_column(0, "person", pa.array(timeline.people, pa.string()).take(totals["person"]))
+    return _named(timeline, _totals(timeline, ["person", "room", "place"])).drop_columns("people")
+
+
+def rooms(timeline: Timeline) -> pa.Table:
+    totals = _totals(timeline, ["room"])
+    listed = [vars(timeline.rooms.all[room]) for room in totals["room"].to_pylist()]
+    totals = _named(timeline, totals)
+    for name, kind in {
+        "id": pa.string(),
+        "on_map": pa.bool_(),
+        "private": pa.bool_(),
+        "linger_minutes": pa.float64(),
+    }.items():
+        totals = totals.append_column(name, pa.array([room[name] for room in listed], kind))
+    return totals
 
 
 def transitions(timeline: Timeline) -> pa.Table:
     """How often someone went straight from one place to another. Nothing is assumed across darkness or a gap."""
-    t = timeline
-    moves = np.flatnonzero(
-        (t.person[1:] == t.person[:-1]) & ((t.start[1:] == t.end[:-1]) | t.follows[1:]) & (t.place[1:] != t.place[:-1])
+    v = timeline.visits
+    rows = np.flatnonzero(v.place != NOWHERE)
+    source, target = rows[:-1], rows[1:]
+    straight = (v.start[target] == v.end[source]) | (v.follows[target] & (target == source + 1))
+    moves = (v.person[target] == v.person[source]) & straight & (v.place[target] != v.place[source])
+    source, target = source[moves], target[moves]
+    _, first, count = np.unique(
+        (v.place[source].astype(np.int64) << 32) + v.place[target], return_index=True, return_counts=True
     )
-    _, first, count = np.unique((t.place[moves] << 32) + t.place[moves + 1], return_index=True, return_counts=True)
-    source, target = moves[first], moves[first] + 1
+    source, target = source[first], target[first]
     return pa.table(
         {
-            "source": t.names("place", t.place[source]),
-            "target": t.names("place", t.place[target]),
-            "source_room": t.names("room", t.room[source]),
-            "target_room": t.names("room", t.room[target]),
+            "source": place_names(v.place[source]),
+            "target": place_names(v.place[target]),
+            "source_room": timeline.room_names(v.room[source]),
+            "target_room": timeline.room_names(v.room[target]),
             "count": count,
         }
     )
 
 
-def building_map(timeline: Timeline) -> Map:
-    return Map(
-        rooms=_totals(timeline, ["room"]).to_pylist(),
-        places=_totals(timeline, ["place", "room"]).to_pylist(),
-        transitions=transitions(timeline).to_pylist(),
-    )
+def places(timeline: Timeline) -> pa.Table:
+    return _named(timeline, _totals(timeline, ["place", "room"], timeline.visits.place != NOWHERE))
 
 
-def to_networkx(building: Map) -> "nx.DiGraph[str]":
-    import networkx as nx  # slow to load, and most commands don't need it
-
-    graph: nx.DiGraph[str] = nx.DiGraph()
-    graph.add_nodes_from(
-        (place["place"], {k: v for k, v in place.items() if k != "place"}) for place in building["places"]
-    )
-    graph.add_edges_from((way["source"], way["target"], {"count": way["count"]}) for way in building["transitions"])
-    return graph
+def building_map(t: Timeline) -> Map:
+    return Map(rooms=rooms(t).to_pylist(), places=places(t).to_pylist(), transitions=transitions(t).to_pylist())
 
 
-def _totals(timeline: Timeline, keys: list[str]) -> pa.Table:
+def _totals(timeline: Timeline, keys: list[str], rows: Flags | slice = slice(None)) -> pa.Table:
+    v = timeline.visits
     visits = pa.table(
-        {
-            "person": timeline.person,
-            "room": timeline.room,
-            "place": timeline.place,
-            "ticks": timeline.end - timeline.start,
-        }
+        {"person": v.person[rows], "room": v.room[rows], "place": v.place[rows], "ticks": v.end[rows] - v.start[rows]}
     )
     sums = visits.group_by(keys).aggregate([("ticks", "count"), ("ticks", "sum"), ("person", "count_distinct")])
     sums = sums.sort_by([(key, "ascending") for key in keys])
+    figures = {
+        "visits": sums["ticks_count"],
+        "seconds": sums["ticks_sum"].to_numpy() / 1000,
+        "people": sums["person_count_distinct"],
+    }
+    return pa.table({**{key: sums[key] for key in keys}, **figures})
+
+
+def _named(timeline: Timeline, totals: pa.Table) -> pa.Table:
+    namers = {"person": timeline.names.take, "room": timeline.room_names, "place": place_names}
     return pa.table(
         {
-            **{key: sums[key] if key == "person" else timeline.names(key, sums[key].to_numpy()) for key in keys},
-            "visits": sums["ticks_count"],
-            "seconds": sums["ticks_sum"].to_numpy() / 1000,
-            "people": sums["person_count_distinct"],
+            name: namers[name](totals[name].to_numpy()) if name in namers else totals[name]
+            for name in totals.column_names
         }
     )

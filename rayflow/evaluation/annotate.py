@@ -12,10 +12,12 @@ import pyarrow as pa
 
 from rayflow.errors import SheetError
 from rayflow.folders import Location
-from rayflow.sheets import Row, read_rows
+from rayflow.names import fold
+from rayflow.sheets.cells import read_sheet, require
 from rayflow.store.tables import TIME
 
 DRAFT = pa.schema({"person": pa.string(), "start": TIME, "end": TIME, "room": pa.string(), "objects": pa.string()})
+COLUMNS = ("video_id", "start_timestamp", "stop_timestamp")
 HINTS = 3  # of the objects most handled in a room, as a help in naming it
 
 
@@ -37,7 +39,7 @@ class Region:
 
 def annotate(visits: pa.Table, location: Location) -> pa.Table:
     by_path = defaultdict(list)
-    for visit in visits.to_pylist():
+    for visit in visits.filter(visits["offset"].is_valid()).to_pylist():
         by_path[visit["path"]].append(visit)
     rows, handled = [], defaultdict[str, Counter[str]](Counter)
     for path, actions in _read_actions(location, list(by_path)).items():
@@ -93,13 +95,15 @@ def _read_actions(location: Location, paths: list[str]) -> dict[str, list[Action
     called, actions = defaultdict(set), defaultdict(list)
     for path in map(PurePosixPath, paths):
         for name in (path, path.with_suffix(""), path.name, path.stem):
-            called[str(name).casefold()].add(str(path))
-    for row in read_rows(location, ("video_id", "start_timestamp", "stop_timestamp")):
-        action = Action(_seconds(row, "start_timestamp"), _seconds(row, "stop_timestamp"), row.cells.get("noun", ""))
+            called[fold(str(name))].add(str(path))
+    require(sheet := read_sheet(location, COLUMNS, ["noun"]), *COLUMNS)
+    for number, row in enumerate(sheet.cells.to_pylist()):
+        where = sheet.where(number)
+        action = Action(_seconds(row, "start_timestamp", where), _seconds(row, "stop_timestamp", where), row["noun"])
         if action.end < action.start:
-            raise SheetError(f"{row.where} stops before it starts.")
-        if len(matches := sorted(called.get(row.cells["video_id"].casefold(), ()))) > 1:
-            raise SheetError(f"{row.where} could mean {matches[0]} or {matches[1]}. Give that path as the video_id.")
+            raise SheetError(f"{where} stops before it starts.")
+        if len(matches := sorted(called.get(fold(row["video_id"]), ()))) > 1:
+            raise SheetError(f"{where} could mean {matches[0]} or {matches[1]}. Give that path as the video_id.")
         if matches:
             actions[matches[0]].append(action)
     if not actions:
@@ -107,7 +111,7 @@ def _read_actions(location: Location, paths: list[str]) -> dict[str, list[Action
     return actions
 
 
-def _seconds(row: Row, column: str) -> float:
-    if not (parts := re.fullmatch(r"(\d{1,3}):([0-5]\d):([0-5]\d(?:[.,]\d+)?)", row.cells[column])):
-        raise SheetError(f"{row.where}: the {column} {row.cells[column]!r} is not a time like 00:01:02.50.")
+def _seconds(row: dict[str, str], column: str, where: str) -> float:
+    if not (parts := re.fullmatch(r"(\d{1,3}):([0-5]\d):([0-5]\d(?:[.,]\d+)?)", row[column])):
+        raise SheetError(f"{where}: the {column} {row[column]!r} is not a time like 00:01:02.50.")
     return int(parts[1]) * 3600 + int(parts[2]) * 60 + float(parts[3].replace(",", "."))

@@ -1,4 +1,4 @@
-"""Score an archive against a site's own labels. Only labelled time is judged."""
+"""Score an archive's visits from footage against a site's own labels. Only labelled time is judged."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, TypedDict
@@ -6,10 +6,11 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from rayflow.contacts.intervals import SPAN_BITS, Presence, Ticks
+from rayflow.contacts.intervals import SPAN_BITS, Presence, Ticks, on_lane
 from rayflow.contacts.timeline import Timeline
-from rayflow.errors import SheetError
-from rayflow.sheets import Stay, milliseconds
+from rayflow.errors import SheetError, UnknownPersonError
+from rayflow.sheets.stays import Stay
+from rayflow.times import ticks
 
 UNKNOWN = -1
 MOST_OF = 0.9  # of a labelled room's time, for counting the pieces that it is in
@@ -64,7 +65,7 @@ def evaluate(timeline: Timeline, stays: list[Stay]) -> Evaluation:
     known, minutes = pieces.row != UNKNOWN, (pieces.end - pieces.start) / 60_000
     if not known.any():
         raise SheetError("None of the labelled time is in a visit. Check the labels' dates and offsets from UTC.")
-    rooms, index = np.unique(timeline.room[pieces.row[known]], return_inverse=True)
+    rooms, index = np.unique(timeline.visits.room[pieces.row[known]], return_inverse=True)
     room = np.full(len(known), len(rooms))
     room[known] = index
     confusion = np.zeros((len(labels), len(rooms) + 1))
@@ -85,10 +86,12 @@ def evaluate(timeline: Timeline, stays: list[Stay]) -> Evaluation:
         ),
         fragmentation=_fragmentation(confusion[:, :-1]),
         calibration=calibration(
-            timeline.confidence[pieces.row[known]], (confusion.argmax(0)[room] == pieces.label)[known], minutes[known]
+            timeline.visits.confidence[pieces.row[known]].astype(float).round(3),
+            (confusion.argmax(0)[room] == pieces.label)[known],
+            minutes[known],
         ),
     )
-    return Evaluation(figures, labels.tolist(), [*timeline.names("room", rooms).to_pylist(), "unknown"], confusion)
+    return Evaluation(figures, labels.tolist(), [*timeline.room_names(rooms).to_pylist(), "unknown"], confusion)
 
 
 def calibration(confidence: NDArray[np.float64], right: NDArray[np.bool_], minutes: NDArray[np.float64]) -> list[Bin]:
@@ -104,21 +107,27 @@ def calibration(confidence: NDArray[np.float64], right: NDArray[np.bool_], minut
 
 
 def _cut(timeline: Timeline, stays: list[Stay], label: Ticks) -> _Pieces:
-    numbers = {person: number for number, person in enumerate(timeline.people)}
-    if stranger := next((stay for stay in stays if stay.person not in numbers), None):
-        raise SheetError(f"{stranger.where}: nobody in the store is called {stranger.person!r}.")
-    lanes = np.array([numbers[stay.person] << SPAN_BITS for stay in stays])
-    labelled = lanes + np.array([(milliseconds(stay.start), milliseconds(stay.end)) for stay in stays]).T
-    visited = (timeline.person << SPAN_BITS) + np.array([timeline.start, timeline.end])
+    lanes = np.array([_number(timeline, stay) for stay in stays])
+    labelled = on_lane(lanes, np.array([(ticks(stay.start), ticks(stay.end)) for stay in stays]).T)
+    filmed = np.flatnonzero(timeline.filmed[(v := timeline.visits).source])
+    visited = on_lane(v.person[filmed], np.array([v.start[filmed], v.end[filmed]]))
     cuts = np.unique(np.r_[labelled.ravel(), visited.ravel()])
-    stay, row = _containing(cuts[:-1], *labelled), _containing(cuts[:-1], *visited)
+    stay, row = _containing(cuts[:-1], *labelled), np.append(filmed, UNKNOWN)[_containing(cuts[:-1], *visited)]
     kept = stay != UNKNOWN
     person, start = np.divmod(cuts[:-1][kept], 1 << SPAN_BITS)
     return _Pieces(person, start, start + np.diff(cuts)[kept], label[stay[kept]], row[kept])
 
 
+def _number(timeline: Timeline, stay: Stay) -> int:
+    try:
+        return timeline.number(stay.person)
+    except UnknownPersonError as error:
+        raise SheetError(f"{stay.where}: {error}") from None
+
+
 def _containing(points: Ticks, starts: Ticks, ends: Ticks) -> Ticks:
-    latest = np.searchsorted(starts, points, side="right") - 1
+    order = np.argsort(starts)
+    latest = np.append(order, UNKNOWN)[np.searchsorted(starts[order], points, side="right") - 1]
     return np.where(points < np.append(ends, 0)[latest], latest, UNKNOWN)
 
 
@@ -127,7 +136,7 @@ def _direct_minutes(pieces: _Pieces, group: Ticks, kept: NDArray[np.bool_]) -> N
     people, person = np.unique(pieces.person, return_inverse=True)
     person, stays = person[kept], np.array([group, pieces.start, pieces.end])[:, kept]
     together = [Presence(*stays[:, person == each]).during(*stays) for each in range(len(people))]
-    matrix = np.array([np.bincount(person, ticks, len(people)) for ticks in together]) / 60_000
+    matrix = np.array([np.bincount(person, each, len(people)) for each in together]) / 60_000
     return np.asarray(matrix[np.triu_indices(len(people), 1)], np.float64)
 
 

@@ -3,12 +3,17 @@
 import os
 import shutil
 import stat
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
 
 from rayflow.folders.folder import Entry
+
+DRAFTS = "." + "[0-9a-f]" * 32
+DRAFT_SECONDS = 60  # after which a half-written file has no live writer
 
 
 class Disk:
@@ -60,9 +65,8 @@ class Disk:
         path = self.root / name
         draft = path.with_name(f".{uuid4().hex}")
         try:
-            self.root.mkdir(mode=0o700, parents=True, exist_ok=True)  # who was where is for the owner alone
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with draft.open("wb") as file:
+            self._make(path.parent)
+            with create_private(draft) as file:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
@@ -76,3 +80,23 @@ class Disk:
             shutil.rmtree(path, ignore_errors=True)  # another run may be removing it too
         else:
             path.unlink(missing_ok=True)
+
+    def keep_private(self) -> None:
+        self.root.chmod(0o700)
+
+    def tidy(self) -> None:
+        for draft in self.root.rglob(DRAFTS):
+            with suppress(FileNotFoundError):
+                if draft.stat().st_mtime < time.time() - DRAFT_SECONDS:
+                    draft.unlink()
+
+    def _make(self, folder: Path) -> None:
+        if not folder.is_dir():
+            if folder != self.root:
+                self._make(folder.parent)
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
+def create_private(path: Path) -> BinaryIO:
+    """Who was where is for the owner alone."""
+    return open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600))

@@ -34,3 +34,9 @@ class Folder(Protocol):
 
     def remove(self, name: str) -> None:
         """Remove a file, or a folder with all that is in it. It may have gone already."""
+
+    def keep_private(self) -> None:
+        """Close the folder to all but its owner. A bucket's policy is left alone."""
+
+    def tidy(self) -> None:
+        """Remove what killed writers left half written."""

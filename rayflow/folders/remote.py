@@ -16,6 +16,7 @@ import pyarrow as pa
 from pyarrow import fs
 
 from rayflow.errors import ServerError
+from rayflow.folders.disk import Disk
 from rayflow.folders.folder import Entry
 from rayflow.folders.ranges import RangeReader
 
@@ -101,6 +102,14 @@ class Remote:
         with suppress(FileNotFoundError):
             is_file = self._call(lambda: self._fs.get_file_info(path)).is_file
             self._call(lambda: self._fs.delete_file(path) if is_file else self._fs.delete_dir(path))
+
+    def keep_private(self) -> None:
+        if self._fs.type_name == "local":
+            Disk(self._root).keep_private()
+
+    def tidy(self) -> None:
+        if self._fs.type_name == "local":
+            Disk(self._root).tidy()
 
     def _path(self, name: str) -> str:
         return f"{self._root}/{name}".rstrip("/")

@@ -12,6 +12,7 @@ FUTURE_SLACK = timedelta(days=1)
 class Clock(NamedTuple):
     start: datetime
     source: str
+    uncertainty: float  # in seconds
 
 
 class UntrustedClockError(Exception):
@@ -33,4 +34,4 @@ def read_clock(container: InputContainer) -> Clock:
     if start > datetime.now(UTC) + FUTURE_SLACK:
         raise UntrustedClockError(f"its creation time, {start:%Y-%m-%d}, is in the future")
     start -= timedelta(microseconds=start.microsecond % 1000)  # the store keeps milliseconds
-    return Clock(start.astimezone(UTC), "container")
+    return Clock(start.astimezone(UTC), "container", 1)

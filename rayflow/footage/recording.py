@@ -26,6 +26,7 @@ class Recording:
     start: datetime | None = None
     seconds: float | None = None
     clock: str | None = None  # where `start` came from
+    clock_uncertainty: float | None = None  # in seconds
     reason: str | None = None
     fingerprint: str | None = None
     opening: str | None = None  # a hash of the first picture, which survives a change of container or tags

@@ -78,4 +78,4 @@ def _probe(file: BinaryIO, recording: Recording) -> Recording:
             clock = read_clock(container)
         except UntrustedClockError as doubt:
             return recording.marked(Status.HELD, str(doubt))
-        return replace(recording, start=clock.start, clock=clock.source)
+        return replace(recording, start=clock.start, clock=clock.source, clock_uncertainty=clock.uncertainty)

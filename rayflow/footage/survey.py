@@ -6,7 +6,8 @@ import pyarrow as pa
 
 from rayflow.errors import SheetError
 from rayflow.footage.recording import IN_THE_MAP, Recording
-from rayflow.sheets import Stay
+from rayflow.names import fold
+from rayflow.sheets.stays import Stay
 from rayflow.store.tables import ANCHORS
 
 
@@ -15,9 +16,9 @@ def anchor(stays: list[Stay], recordings: list[Recording]) -> pa.Table:
     by_person, rows = defaultdict(list), []
     for each in recordings:
         if each.status in IN_THE_MAP and each.start:
-            by_person[each.person].append((each.start, each))
+            by_person[fold(str(each.person))].append((each.start, each))
     for stay in stays:
-        if not (own := by_person.get(stay.person)):
+        if not (own := by_person.get(fold(stay.person))):
             raise SheetError(f"{stay.where}: there is no usable footage in a folder called {stay.person!r}.")
         found = []
         for clock, each in own:

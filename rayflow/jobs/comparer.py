@@ -4,6 +4,7 @@ import pyarrow as pa
 
 from rayflow.jobs import hardware, metrics
 from rayflow.jobs.methods import Method
+from rayflow.store.changes import Log
 from rayflow.store.store import Store
 from rayflow.store.tables import Snapshot
 from rayflow.vision.weights import Weights
@@ -19,10 +20,12 @@ class Comparer:
             graph = self._method.graph(samples, seconds, self._device)
             self._store.commit(fingerprint, samples.select(kept.names).cast(kept), graph)
 
-    def link(self, snapshot: Snapshot, fingerprints: list[str], weights: Weights) -> Snapshot:
+    def link(
+        self, snapshot: Snapshot, fingerprints: list[str], weights: Weights, log: Log, new_survey: bool
+    ) -> Snapshot:
         from rayflow.places.merge import merge
 
         with metrics.stage("link"):
             linked = self._method.link(snapshot, self._store, fingerprints, weights, self._device)
         with metrics.stage("merge"):
-            return merge(linked)
+            return merge(linked, log, new_survey=new_survey)

@@ -15,7 +15,11 @@ from rayflow.footage.recording import IN_THE_MAP, Recording, Status
 from rayflow.footage.survey import anchor
 from rayflow.jobs.methods import Method, MethodName, choose
 from rayflow.jobs.report import Meter, Progress, Summary
-from rayflow.sheets import read_stays
+from rayflow.sheets.stays import read_stays
+from rayflow.store import erasure, plans
+from rayflow.store.audit import Auditor
+from rayflow.store.changes import Log
+from rayflow.store.policy import Policy
 from rayflow.store.store import Store, read_ahead
 from rayflow.store.tables import EMPTY
 from rayflow.vision.weights import Weights, fetch
@@ -43,19 +47,27 @@ def run(
     """
     began, folder = time.monotonic(), open_folder(footage, OUTAGE_SECONDS)
     chosen, model = choose(method, model, surveyed=bool(survey))
-    stays = read_stays(survey) if survey else []
     if not folder.exists():
         raise FootageError(f"{folder} is not a folder. Footage goes in FOOTAGE/<person>/.")
     with _Job(folder, Store.create(store, OUTAGE_SECONDS), chosen, model, gpus, Meter(on_progress)) as job:
-        found = job.scan()
+        stays = read_stays(survey, job.log.zone) if survey else []
+        found = job.allowed(everything := job.scan())
         anchors = anchor(stays, catalogue.reconcile(job.old, found)) if survey else None
         failures = job.build_graphs(found)
-        found = job.assess(found, failures)
+        found = job.assess(job.allowed(found), failures)
         found = job.link_and_publish(found, anchors)
+        job.finish(found)
     moved = {now.path: str(was.person) for was, now in catalogue.reassignments(job.old, found)}
     mapped = job.store.newest(["rooms"]).rooms["name"].to_pylist() if stays else []
     unseen = sorted({stay.room for stay in stays}.difference(mapped))
-    return Summary(catalogue.to_table(found), moved, unseen, job.meter.progress, time.monotonic() - began)
+    return Summary(
+        catalogue.to_table(found),
+        moved,
+        unseen,
+        len(everything) - len(found),
+        job.meter.progress,
+        time.monotonic() - began,
+    )
 
 
 class _Job(ExitStack):
@@ -68,6 +80,9 @@ class _Job(ExitStack):
         self.footage, self.store, self.gpus, self.meter = footage, store, gpus, meter
         self.method, self.model = method, model
         store.check_model(method.name)
+        self.log = Log.read(store)
+        self.policy = Policy(store, self.log)
+        erasure.sweep_if_due(store, self.policy)
         heads = store.read(["recordings"]).values()
         self.old = [each for head in heads for each in catalogue.from_table(head.recordings)]
         self.known = {each.fingerprint: each for each in self.old if each.fingerprint and each.status in IN_THE_MAP}
@@ -98,6 +113,12 @@ class _Job(ExitStack):
                 )
         return catalogue.hold_shared_starts(self.old, found)
 
+    def allowed(self, recordings: list[Recording]) -> list[Recording]:
+        """Without those that have been erased or have expired, by now."""
+        self.log = Log.read(self.store, self.log)
+        policy = Policy(self.store, self.log)
+        return [each for each in recordings if not policy.signature or policy.keeps(policy.trace(vars(each)))]
+
     def build_graphs(self, found: list[Recording]) -> dict[str, str]:
         """Decode, describe and commit each unfinished recording. Returns why some failed, by fingerprint."""
         finished = self.store.finished()
@@ -106,6 +127,7 @@ class _Job(ExitStack):
             return {}
         self.meter.expect({name: each.seconds or 0 for name, each in todo.items()})
         weights = self.weights  # before Ray starts, so that a wrong model is refused at once
+        plans.write(self.store, (self.policy.trace(vars(each)) for each in todo.values()))
         return self.workers.build_graphs(self.footage, todo, weights, self.meter)
 
     def assess(self, found: list[Recording], failures: dict[str, str]) -> list[Recording]:
@@ -126,7 +148,7 @@ class _Job(ExitStack):
             heads = self.store.read(["recordings", "anchors"])
             catalogues = [catalogue.from_table(head.recordings) for head in heads.values()]
             old = reduce(catalogue.reconcile, catalogues or [[]])
-            recordings = catalogue.reconcile(old, found)
+            recordings = catalogue.reconcile(old, found := self.allowed(found))
             surveys = [head.anchors for head in heads.values()] or [EMPTY.anchors]
             survey = max(surveys, key=len) if anchors is None else anchors  # a run at the same time may have given one
             surveyed = not all(map(survey.equals, surveys))
@@ -142,8 +164,16 @@ class _Job(ExitStack):
                 snapshot = snapshot._replace(anchors=survey)
             if new or surveyed:  # links depend on what came before, so the order must not depend on names or on timing
                 in_order = sorted((each.start, str(each.fingerprint)) for each in new)
-                snapshot = self.workers.link(snapshot, [fingerprint for _, fingerprint in in_order], self.weights)
+                snapshot = self.workers.link(snapshot, [name for _, name in in_order], self.weights, self.log, surveyed)
             self.store.publish(snapshot._replace(recordings=catalogue.to_table(recordings)), replacing=list(heads))
+
+    def finish(self, found: list[Recording]) -> None:
+        Auditor(self.store).note("run", files=len(found), decoded_seconds=round(self.meter.progress.total_seconds))
+        plans.close(self.store, {each.fingerprint for each in found})
+        # An erasure during this run, or during one that was killed, came before some of what they wrote.
+        if Policy.read(self.store).signature != self.policy.signature or self.store.folder.names("plans"):
+            erasure.sweep(self.store)
+        self.store.touch()
 
     def _unknown(self, found: list[Recording]) -> dict[str, Recording]:
         """The usable recordings that are not in the map yet, by fingerprint."""

@@ -19,6 +19,7 @@ from rayflow.jobs.embedded import connected_ray
 from rayflow.jobs.hardware import Layout, lay_out
 from rayflow.jobs.methods import Method
 from rayflow.jobs.report import Meter
+from rayflow.store.changes import Log
 from rayflow.store.store import Store
 from rayflow.store.tables import Snapshot
 from rayflow.vision.weights import Weights
@@ -60,8 +61,10 @@ class Workers:
             if recording.status in NEEDS_ATTENTION:
                 metrics.failures().inc(tags={"status": recording.status.value})
 
-    def link(self, snapshot: Snapshot, fingerprints: list[str], weights: Weights) -> Snapshot:
-        linked: Snapshot = ray.get(self._comparers[0].link.remote(snapshot, fingerprints, weights))
+    def link(
+        self, snapshot: Snapshot, fingerprints: list[str], weights: Weights, log: Log, new_survey: bool
+    ) -> Snapshot:
+        linked: Snapshot = ray.get(self._comparers[0].link.remote(snapshot, fingerprints, weights, log, new_survey))
         return linked
 
 

@@ -14,7 +14,7 @@ def doubt(walk: Walk, room: Numbers, believed: Pairs) -> tuple[Floats, list[list
     claims = _greatest(step, room[other], weight**2, shape)
 
     # Identical rooms share places, so a step may be compared with only one of them. A survey has seen them all.
-    surveyed, in_room = walk.anchor >= 0, csr_array((np.ones(len(walk)), (steps, room)), shape=shape)
+    surveyed, in_room = walk.surveyed, csr_array((np.ones(len(walk)), (steps, room)), shape=shape)
     twins = _means(in_room, walk.seconds * surveyed) @ claims
     claims = claims.maximum(claims.multiply(in_room) @ twins)
 

@@ -21,7 +21,8 @@ class Group:
     steps: Numbers  # at most `MEASURED_STEPS`, in order
     stop_seconds: float
     crossing_seconds: float
-    anchor: int  # the surveyed room, or -1
+    anchored: bool  # two rooms that are both fixed never join
+    surveyed: bool
     sizes: list[float] = field(default_factory=list)  # one for each kind of tie
 
     @property
@@ -43,17 +44,20 @@ Between = dict[int, dict[int, list[float]]]
 
 
 class Groups:
-    """At first each step is a group, and so is each surveyed room. A group goes by the number of one of its steps."""
+    """At first each step is a group, and so is each fixed room. A group goes by the number of one of its steps."""
 
     def __init__(self, walk: Walk) -> None:
         _, first, index = np.unique(walk.anchor, return_index=True, return_inverse=True)
         self._walk, self.label = walk, np.where(walk.anchor >= 0, first[index], np.arange(len(walk)))
         order, stopped = np.argsort(self.label, stable=True), np.bincount(self.label, walk.seconds * walk.is_stop)
         numbers, firsts = np.unique(self.label[order], return_index=True)
-        self._groups = {
-            n: Group(steps[:MEASURED_STEPS], float(stopped[n]), float(walk.walked[n]), int(walk.anchor[n]))
-            for n, steps in zip(numbers.tolist(), np.split(order, firsts[1:]), strict=True)
-        }
+        self._groups = {}
+        for n, steps in zip(numbers.tolist(), np.split(order, firsts[1:]), strict=True):
+            anchored = bool(walk.anchor[n] >= 0)
+            surveyed = anchored and bool(walk.surveyed[steps].any())
+            steps = steps[:MEASURED_STEPS]
+            crossing = walk.crossing_seconds(steps) if anchored and not surveyed else float(walk.walked[n])
+            self._groups[n] = Group(steps, float(stopped[n]), crossing, anchored, surveyed)
 
     def join(self, rule: Rule, *kinds: Ties) -> None:
         groups, between, into = self._groups, self._measure(kinds), np.arange(len(self.label))
@@ -61,7 +65,7 @@ class Groups:
 
         def rank(a: int, b: int) -> Rank:
             one, other = groups[a], groups[b]
-            if one.anchor >= 0 and other.anchor >= 0:
+            if one.anchored and other.anchored:
                 return None
             parts = zip(between[a][b], one.sizes, other.sizes, kinds, strict=True)
             return rule(
@@ -108,12 +112,12 @@ class Groups:
     def _joined(self, one: Group, other: Group) -> Group | None:
         """Length is no bar to a room that a survey vouches for, nor to taking in a stay with hardly any walking."""
         steps = np.sort(np.concatenate([one.steps, other.steps]))[:MEASURED_STEPS]
-        seconds, anchor = self._walk.crossing_seconds(steps), max(one.anchor, other.anchor)
+        seconds, surveyed = self._walk.crossing_seconds(steps), one.surveyed or other.surveyed
         too_long = seconds > max(limit.ROOM_SECONDS, one.crossing_seconds, other.crossing_seconds)
         a_stay = any(each.has_stay and each.crossing_seconds <= limit.DOORWAY_SECONDS for each in (one, other))
-        if too_long and anchor < 0 and not a_stay:
+        if too_long and not surveyed and not a_stay:
             return None
-        return Group(steps, one.stop_seconds + other.stop_seconds, seconds, anchor)
+        return Group(steps, one.stop_seconds + other.stop_seconds, seconds, one.anchored or other.anchored, surveyed)
 
 
 def _hand_over(between: Between, old: int, new: int) -> list[int]:

@@ -1,44 +1,74 @@
 """Turn everyone's visits and the links between them into the map."""
 
-from itertools import count
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from rayflow.places.doubt import doubt
 from rayflow.places.evidence import weigh
+from rayflow.places.identity import carry_over, room_table
 from rayflow.places.rooms import group_into_rooms
 from rayflow.places.walk import Numbers, Pairs, Walk
-from rayflow.store.tables import MAP, ROOMS, Snapshot
+from rayflow.store.changes import Log
+from rayflow.store.rooms import Rooms
+from rayflow.store.tables import MAP, Snapshot
 
-NEEDS = ("visits", "links", "anchors")
 
+def merge(snapshot: Snapshot, log: Log | None = None, *, new_survey: bool = False) -> Snapshot:
+    """Extend the map to all visits. Rooms and places keep their numbers.
 
-def merge(snapshot: Snapshot) -> Snapshot:
-    """Fill in the map and the rooms. Rooms and places are numbered as they first appear."""
-    visits, links = snapshot.visits, snapshot.links
-    names, anchor = _surveyed(visits, snapshot.anchors)
+    A visit stays in its room if that is settled or a change in the log refers to it, unless there is a new survey.
+    """
+    visits, links, old = snapshot.visits, snapshot.links, snapshot.map
+    if not len(visits):
+        return snapshot
+    held = Rooms(snapshot.rooms, log or Log()).held(snapshot)
+    had_names = [None] * len(held.rooms) if new_survey else held.rooms["name"].to_pylist()
+    settled = _padded(old["settled"].to_numpy() & (not new_survey), len(visits), False)
+    was_in = _padded(held.room, len(visits), -1)
+    fixed = settled | _padded(held.fixed & (not new_survey), len(visits), False)
+
+    names, surveyed = _surveyed(visits, snapshot.anchors)
+    numbers = [had_names.index(name) if name in had_names else len(had_names) + n for n, name in enumerate(names)]
+    anchor = np.where(fixed, was_in, np.array([*numbers, -1])[surveyed])
     if visits["score"].null_count == 0:  # a published method, whose places serve as rooms
-        room, confidence = _renumbered(visits["place"].to_numpy()), visits["score"].to_numpy().astype(float)
+        group, confidence = visits["place"].to_numpy(), visits["score"].to_numpy().astype(float)
         rivals = pa.array([[]] * len(visits), MAP.field("rivals").type)
     else:
         strengths = Pairs(links["visit"].to_numpy(), links["other"].to_numpy(), links["strength"].to_numpy())
-        walk = Walk(visits, strengths, anchor)
+        walk = Walk(visits, strengths, anchor, surveyed >= 0)
         evidence = weigh(walk, visits, strengths, links["similarity"].to_numpy())
-        step_room = _renumbered(group_into_rooms(walk, evidence))
+        step_room = np.unique(group_into_rooms(walk, evidence), return_inverse=True)[1]
         step_confidence, step_rivals = doubt(walk, step_room, evidence.believed)
-        room, confidence = step_room[walk.step], step_confidence[walk.step]
+        group, confidence = step_room[walk.step], step_confidence[walk.step]
         rivals = pa.array(step_rivals, MAP.field("rivals").type).take(walk.step)
 
-    place = _renumbered((room << 32) + visits["place"].to_numpy())  # a look-alike in two rooms is two places
-    named = {number: names[name] for number, name in zip(room[anchor >= 0], anchor[anchor >= 0], strict=True)}
-    unused = (name for name in map("room-{}".format, count(1)) if name not in names)
-    numbers = range(room.max(initial=-1) + 1)
-    return snapshot._replace(
-        map=pa.table([visits["visit"], place, room, confidence.round(3), rivals], schema=MAP),
-        rooms=pa.table([numbers, [named.get(number) or next(unused) for number in numbers]], schema=ROOMS),
+    seconds = np.subtract(visits["end_offset"], visits["start_offset"])
+    weights = seconds + seconds.sum() * (anchor == was_in)  # a room that is fixed keeps its number, whatever joins it
+    room_of = carry_over(group, was_in, weights, len(held.rooms))
+    room, rivals = room_of[group], pa.ListArray.from_arrays(rivals.offsets, room_of[rivals.values.to_numpy()])
+    # A look-alike in two rooms is two places.
+    spot = np.unique((room << 32) + visits["place"].to_numpy(), return_inverse=True)[1]
+    place = carry_over(spot, _padded(old["place"].to_numpy(), len(visits), -1), seconds, held.places)[spot]
+
+    doubts = pa.concat_tables(
+        [pa.table([confidence.round(3), rivals], ["confidence", "rivals"]), old.select(["confidence", "rivals"])]
     )
+    doubts = doubts.take(np.arange(len(visits)) + len(visits) * fixed)
+    named = {int(room[row]): names[surveyed[row]] for row in np.flatnonzero(surveyed >= 0)}
+    named = {number: name for number, name in named.items() if name not in had_names}
+    named |= {number: name for number, name in enumerate(had_names) if name}
+    return snapshot._replace(
+        map=pa.table([visits["visit"], place, room, *doubts.columns, settled], schema=MAP),
+        rooms=room_table(held, was_in, room, seconds, named),
+    )
+
+
+def _padded(values: NDArray[Any], length: int, filler: int) -> NDArray[Any]:
+    return np.pad(values, (0, length - len(values)), constant_values=filler)
 
 
 def _surveyed(visits: pa.Table, anchors: pa.Table) -> tuple[list[str], Numbers]:
@@ -53,8 +83,3 @@ def _surveyed(visits: pa.Table, anchors: pa.Table) -> tuple[list[str], Numbers]:
                 taken = (shared > 0) & (shared == shared.max(initial=0)) & (anchor[rows] < 0)
             anchor[rows[taken]] = names.index(stay["room"])
     return names, anchor
-
-
-def _renumbered(labels: Numbers) -> Numbers:
-    _, firsts, index = np.unique(labels, return_index=True, return_inverse=True)
-    return firsts.argsort().argsort()[index]

@@ -12,7 +12,7 @@ ROUNDS = 2
 
 
 def relabel(walk: Walk, room: Numbers, votes: Pairs) -> Numbers:
-    """The rooms that best fit each step's links, with few changes of room. Stops and surveyed steps keep theirs."""
+    """The rooms that best fit each step's links, with few changes of room. Stops and anchored steps keep theirs."""
     step, voter, weight = votes.both_ways()
     fixed = (walk.is_stop | (walk.anchor >= 0)).tolist()
     for _ in range(ROUNDS):

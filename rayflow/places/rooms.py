@@ -81,7 +81,7 @@ def _unrivalled(shares: list[float], one: Group, other: Group) -> Rank:
 def _surveyed(shares: list[float], one: Group, other: Group) -> Rank:
     """Rooms across the corridor have been surveyed too, so what is linked to a surveyed room is in it."""
     [links] = shares
-    return (-links,) if links >= limit.SURVEYED_SHARE and max(one.anchor, other.anchor) >= 0 else None
+    return (-links,) if links >= limit.SURVEYED_SHARE and (one.surveyed or other.surveyed) else None
 
 
 def _along_the_way(shares: list[float], one: Group, other: Group) -> Rank:
@@ -98,7 +98,7 @@ def _keep_apart(one: Group, other: Group) -> bool:
     Going from stay to stay is also how people change rooms. And a room takes in its doorway but not the corridor, or
     all who pass would be contacts.
     """
-    rooms = sum(each.has_stay or each.anchor >= 0 for each in (one, other))
+    rooms = sum(each.has_stay or each.surveyed for each in (one, other))
     return rooms == 2 or (rooms == 1 and one.crossing_seconds + other.crossing_seconds > limit.WAY_IN_SECONDS)
 
 

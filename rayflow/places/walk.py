@@ -47,8 +47,11 @@ class Pairs(NamedTuple):
 class Walk:
     """Arrays have an entry for each step, unless they say otherwise."""
 
-    def __init__(self, visits: pa.Table, links: Pairs, anchor: Numbers) -> None:
-        """`links` has strengths, each from a visit to an earlier one. `anchor` is each visit's surveyed room, or -1."""
+    def __init__(self, visits: pa.Table, links: Pairs, anchor: Numbers, surveyed: Flags) -> None:
+        """`links` has strengths, each from a visit to an earlier one.
+
+        `anchor` is the room that each visit is fixed in, or -1. `surveyed` is whether a survey is what fixes it.
+        """
         seconds, follows = np.subtract(visits["end_offset"], visits["start_offset"]), visits["follows"].to_numpy()
         start, end = np.cumsum(seconds) - seconds, np.cumsum(seconds)  # without the looks at a bare wall in between
         run, (later, earlier, strength) = np.cumsum(~follows), links
@@ -69,6 +72,7 @@ class Walk:
         self.is_stop: Flags = self.seconds >= limit.STOP_SECONDS
         self.follows: Flags = follows[starts_step]
         self.anchor: Numbers = anchor[starts_step]
+        self.surveyed: Flags = np.logical_or.reduceat(surveyed, np.flatnonzero(starts_step))
         self.walked: Floats = np.where(self.is_stop, 0, self.seconds)
         self.clock: Floats = np.cumsum(self.walked + BREAK_SECONDS * ~self.follows)  # seconds walked by its end
 

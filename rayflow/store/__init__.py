@@ -1,1 +1,1 @@
-"""Tables, snapshots and tokens."""
+"""Tables, snapshots, the log of changes, erasure, tokens and the audit log."""

@@ -1,8 +1,11 @@
 """A store: each recording's samples and graph, written once, and snapshots of the whole archive."""
 
+import hmac
 import json
+import secrets
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from typing import TypeVar
 from uuid import uuid4
 
@@ -16,6 +19,7 @@ from rayflow.store.tables import EMPTY, FORMAT_VERSION, GRAPH, SNAPSHOT_SCHEMAS,
 T = TypeVar("T")
 HEADER = "store.json"
 MARKER = "complete"
+STAMP = "stamp"
 READS_AT_ONCE = 8
 
 
@@ -31,7 +35,7 @@ class Store:
         except (ValueError, KeyError, TypeError) as error:
             raise StoreError(f"{folder}/{HEADER} is damaged. Restore it from a backup.") from error
         if version != FORMAT_VERSION:
-            advice = "Run its footage into a new store" if version == 1 else "Upgrade rayflow"
+            advice = "Run its footage into a new store" if version in (1, 2) else "Upgrade rayflow"
             raise StoreError(f"{folder} has format {version}, and this rayflow reads {FORMAT_VERSION}. {advice}.")
 
     @classmethod
@@ -44,10 +48,26 @@ class Store:
         folder = open_folder(location, patience_seconds)
         names = set(folder.names()) - {"lost+found"}
         if not names:
-            folder.put(HEADER, json.dumps({"format_version": FORMAT_VERSION}).encode())
+            folder.put(HEADER, json.dumps({"format_version": FORMAT_VERSION, "key": secrets.token_hex(32)}).encode())
+            folder.keep_private()
         elif not folder.has(HEADER):
             raise StoreError(f"{folder} has other files in it. Give the store a new or empty folder.")
         return cls(folder)
+
+    def opaque(self, text: str) -> str:
+        """An id for a name or a fingerprint, which says nothing to those who lack the store's key."""
+        return hmac.digest(self._key, text.encode(errors="surrogatepass"), "sha256")[:12].hex()
+
+    @cached_property
+    def _key(self) -> bytes:
+        return bytes.fromhex(json.loads(self.folder.get(HEADER))["key"])
+
+    def stamp(self) -> bytes:
+        """Differs after each `touch`, so that one small read tells a reader whether it may answer from memory."""
+        return self.folder.get(STAMP) if self.folder.has(STAMP) else b""
+
+    def touch(self) -> None:
+        self.folder.put(STAMP, uuid4().hex.encode())
 
     def check_model(self, method: str, weights: str | None = None) -> None:
         """What two methods or two models make of footage can't be compared, so a store keeps to one of each."""
@@ -107,34 +127,45 @@ class Store:
         """Empty until the first run has finished."""
         return next(iter(self.read(tables).values()), EMPTY)
 
-    def publish(self, snapshot: Snapshot, replacing: list[str]) -> None:
-        """Make `snapshot` the newest, unless another run has moved on from `replacing`. Callers read again to see."""
+    def publish(self, snapshot: Snapshot, replacing: list[str]) -> str:
+        """Make `snapshot` the newest, unless another writer has moved on from `replacing`. Returns its name."""
         generation = 1 + max(map(_generation, replacing), default=0)
-        name = f"snapshots/{generation:08}-{uuid4().hex[:12]}"
+        head = f"{generation:08}-{uuid4().hex[:12]}"
+        name = f"snapshots/{head}"
         try:
             for kind, table in snapshot._asdict().items():
                 put_table(self.folder, f"{name}/{kind}.parquet", table)
             if self.heads() != replacing:
                 self.folder.remove(name)
-                return
+                return head
             self.folder.put(f"{name}/{MARKER}", b"")
         except FileNotFoundError:
             if self.heads() == replacing:  # otherwise a later generation swept this folder away
                 raise
-            return
+            return head
         for older in self.folder.names("snapshots"):
             if older < f"{generation:08}":
                 self.folder.remove(f"snapshots/{older}")
+        return head
+
+    def revise(self, revision: Callable[[Snapshot], Snapshot]) -> None:
+        """Publish a revision of the newest snapshot, and leave no other. Only a run can fold two that tie."""
+        head, revised = "", EMPTY
+        while self.folder.names("snapshots") != [head]:
+            heads = self.read()
+            if theirs := [snapshot for name, snapshot in heads.items() if name != head]:
+                revised = revision(max(theirs, key=lambda snapshot: len(snapshot.recordings)))
+            head = self.publish(revised, replacing=list(heads))
 
     def _table(self, head: str, name: str) -> pa.Table:
         return get_table(self.folder, f"snapshots/{head}/{name}.parquet", SNAPSHOT_SCHEMAS[name])
 
 
-def read_ahead(read: Callable[[str], T], fingerprints: Sequence[str]) -> Iterator[T]:
-    """Read several recordings' files at a time, because each request to a bucket takes a while."""
+def read_ahead(read: Callable[[str], T], names: Sequence[str]) -> Iterator[T]:
+    """Read several files at a time, because each request to a bucket takes a while."""
     with ThreadPoolExecutor(READS_AT_ONCE) as threads:
-        for first in range(0, len(fingerprints), READS_AT_ONCE):
-            yield from threads.map(read, fingerprints[first : first + READS_AT_ONCE])
+        for first in range(0, len(names), READS_AT_ONCE):
+            yield from threads.map(read, names[first : first + READS_AT_ONCE])
 
 
 def _generation(name: str) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 VECTOR_LENGTH = 2080
 EMBEDDING_LENGTH = 512  # of the published methods
 TIME = pa.timestamp("ms", "UTC")
@@ -38,6 +38,7 @@ RECORDINGS = pa.schema(
         "start": TIME,
         "seconds": pa.float64(),
         "clock": pa.string(),
+        "clock_uncertainty": pa.float64(),
         "reason": pa.string(),
         "fingerprint": pa.string(),
         "opening": pa.string(),
@@ -67,9 +68,34 @@ MAP = pa.schema(
         "room": pa.int64(),
         "confidence": pa.float64(),
         "rivals": pa.list_(pa.int64()),
+        "settled": pa.bool_(),
     }
 )
-ROOMS = pa.schema({"room": pa.int64(), "name": pa.string()})
+ROOMS = pa.schema({"room": pa.int64(), "id": pa.string(), "name": pa.string(), "successor": pa.int64()})
+
+# Written once for each imported sheet.
+NAME = pa.dictionary(pa.int32(), pa.string())
+STAYS = pa.schema({"person": NAME, "start": TIME, "end": TIME, "room": NAME, "line": pa.int32()})
+
+# What users see of visits, and a saved answer keeps.
+SAVED_VISITS = pa.schema(
+    {
+        "person": pa.string(),
+        "start": TIME,
+        "end": TIME,
+        "place": pa.string(),
+        "room": pa.string(),
+        "seconds": pa.float64(),
+        "path": pa.string(),
+        "offset": pa.float64(),
+        "confidence": pa.float64(),
+        "rivals": pa.list_(pa.string()),
+        "room_id": pa.string(),
+        "line": pa.int32(),
+        "clock": pa.string(),
+        "clock_uncertainty": pa.float64(),
+    }
+)
 
 
 class Snapshot(NamedTuple):

@@ -155,14 +155,14 @@ def test_serve_yaml_deploys_and_adds_replicas_under_load(cli, ray, undisturbed, 
             return client.get("/healthz").is_success
 
     def ask(_):
-        return client.get("/v1/contacts", params={"case": "José 0"}).json()
+        return client.get("/v1/contacts", params={"case": "José 0"}).json()["contacts"]
 
     def scaled_up():
         assert list(threads.map(ask, range(200))) == [expected] * 200
         return len(ray.processes("ServeReplica")) > 1
 
     wait_for(healthy)
-    expected = rayflow.Archive.open(store).contacts("José 0")
+    expected = rayflow.Archive.open(store).contacts("José 0").summary()["contacts"]
     with closing(client), ThreadPoolExecutor(24) as threads:
         wait_for(scaled_up)
     wait_for(lambda: ray.metric("query_seconds_count", "/v1/contacts") >= 200, 20)

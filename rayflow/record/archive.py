@@ -1,0 +1,199 @@
+"""Ask a store questions. The command line and the service answer through this class too."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
+
+import numpy as np
+import pyarrow as pa
+
+from rayflow import times
+from rayflow.contacts import occupancy, usage
+from rayflow.contacts.answer import Answer
+from rayflow.contacts.chain import Onward
+from rayflow.contacts.common import Common, in_common
+from rayflow.contacts.export import Format
+from rayflow.contacts.question import (
+    ChainQuestion,
+    CommonQuestion,
+    ExportQuestion,
+    OccupancyQuestion,
+    Period,
+    Question,
+    Terms,
+)
+from rayflow.errors import QueryError
+from rayflow.evaluation.annotate import annotate
+from rayflow.evaluation.score import Evaluation, evaluate
+from rayflow.folders import Location
+from rayflow.folders.disk import create_private
+from rayflow.names import fold
+from rayflow.record import exports
+from rayflow.record.saved import SavedAnswers
+from rayflow.record.state import State
+from rayflow.sheets.stays import read_stays
+from rayflow.store.audit import Auditor
+from rayflow.store.rules import Rule
+from rayflow.store.store import Store
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+class Archive:
+    """A store at one moment, in memory. Open it again to see later runs and changes. Each question is audited.
+
+    Keyword arguments are the fields of the question that each method names, as in docs/questions.md.
+    """
+
+    def __init__(self, state: State, auditor: Auditor) -> None:
+        self._state, self._timeline, self._auditor = state, state.timeline, auditor
+        self.version = state.version
+        self.saved = SavedAnswers(state, auditor)
+
+    @classmethod
+    def open(cls, store: Location) -> "Archive":
+        opened = Store.open(store)
+        return cls(State(opened), Auditor(opened))
+
+    def contacts(self, case: str | None = None, **question: object) -> Answer:
+        """Who shared a room with a case, or came into one soon after; or who was in a `room`. See `Question`."""
+        with self._asking("contacts", [case]) as details:
+            return self._answer(Question.of(case=case, **question), details)
+
+    def chain(self, case: str | None = None, **question: object) -> Onward:
+        """Whom an infection could have reached, hop by hop. See `ChainQuestion`."""
+        with self._asking("chain", [case]) as details:
+            return self._chain(ChainQuestion.of(case=case, **question), details)
+
+    def common(self, cases: Iterable[str], *, page: int | None = None, **question: object) -> Common:
+        """The rooms and people that several cases share. See `CommonQuestion`."""
+        asked = CommonQuestion.of(cases=cases, **question)
+        with self._asking("common", asked.cases) as details:
+            if len(distinct := {fold(case): case for case in asked.cases}.values()) < 2:
+                raise QueryError("Give two or more different cases.")
+            both_ways = (
+                [
+                    self._answer(Question.of(**asked.model_dump(exclude={"cases"}), case=case, backward=back), details)
+                    for back in (False, True)
+                ]
+                for case in distinct
+            )
+            return in_common(((forward, backward) for forward, backward in both_ways), page)
+
+    def occupancy(self, **question: object) -> pa.Table:
+        """room, start, end, people, peak, person_seconds, pair_seconds. See `OccupancyQuestion`."""
+        with self._asking("occupancy") as details:
+            asked, rooms = OccupancyQuestion.of(**question), self._state.rooms
+            (start, end), step = self._period(asked, details), asked.step_minutes * times.MINUTE
+            chosen = [rooms.find(asked.room)] if asked.room else range(len(rooms.all))
+            return occupancy.occupancy(
+                self._timeline, chosen, start if asked.start else start - start % step, end, step
+            )
+
+    def hot_spots(self, **period: object) -> pa.Table:
+        """room, people, peak, person_seconds, pair_seconds: the most shared first. See `Period`."""
+        with self._asking("hot spots") as details:
+            return occupancy.hot_spots(self._timeline, *self._period(Period.of(**period), details))
+
+    def table(self, what: exports.What, **question: object) -> pa.Table:
+        """Any export, as a table. See `ExportQuestion`."""
+        with self._exporting(what, question) as export:
+            return export.table(what)
+
+    def export(
+        self,
+        what: exports.What,
+        file: BinaryIO | Path,
+        form: Format = "csv",
+        *,
+        most_rows: int | None = None,
+        **question: object,
+    ) -> None:
+        with self._exporting(what, question, most_rows, format=form) as export:
+            write = export.writer(what, form)
+        with create_private(file) if isinstance(file, Path) else nullcontext(file) as opened:  # now that it is audited
+            write(opened)
+
+    def visits(self) -> pa.Table:
+        return self.table("visits")
+
+    def recordings(self) -> pa.Table:
+        return self.table("recordings")
+
+    def graph(self) -> "nx.DiGraph[str]":
+        """Places as nodes (room, visits, seconds, people) and transitions as edges (count)."""
+        with self._exporting("graph", {}) as export:
+            return cast("nx.DiGraph[str]", export.graph("graph"))
+
+    def map(self) -> usage.Map:
+        """Rooms, places and transitions as plain data."""
+        with self._asking("map"):
+            return usage.building_map(self._timeline)
+
+    def people(self) -> list[str]:
+        with self._asking("people"):
+            return list(self._timeline.people)
+
+    def size(self) -> dict[str, int]:
+        """How many people, visits, places and rooms there are."""
+        v = self._timeline.visits
+        people, places, rooms = (
+            int(np.count_nonzero(np.bincount(each))) for each in (v.person, v.place[v.place >= 0], v.room)
+        )
+        return {"people": people, "visits": len(v.person), "places": places, "rooms": rooms}
+
+    def rules(self) -> dict[str, Rule]:
+        return dict(self._state.site.rules)
+
+    def evaluate(self, labels: Location) -> Evaluation:
+        """Score the visits against a CSV of where people really were: person, start, end, room."""
+        with self._asking("evaluate"):
+            return evaluate(self._timeline, read_stays(labels, self._state.site.zone))
+
+    def annotate(self, actions: Location) -> pa.Table:
+        """Draft labels by snapping stays to the actions of an EPIC-KITCHENS CSV: person, start, end, room, objects."""
+        return annotate(self.visits(), actions)
+
+    def _answer(self, question: Question, details: dict[str, Any]) -> Answer:
+        site = self._state.site
+        terms = Terms.asked(question, site)
+        details |= terms.for_audit()
+        return Answer(self._timeline, terms, site.zone, self.version, self._auditor.note)
+
+    def _chain(self, question: ChainQuestion, details: dict[str, Any]) -> Onward:
+        answer, site = self._answer(question, details), self._state.site
+        latent = answer.terms.rule.latent_hours if question.latent_hours is None else question.latent_hours
+        until = site.moment(question.until, whole_day=True) if question.until else times.LAST
+        details |= {"hops": question.hops, "latent_hours": latent}
+        return Onward(answer, question.hops, round(latent * times.HOUR), until)
+
+    def _period(self, asked: Period, details: dict[str, Any]) -> tuple[int, int]:
+        """An open end is that of the record."""
+        (start, end), (first, last) = self._state.site.period(asked), self._timeline.span
+        start, end = start if asked.start else first, end if asked.end else last
+        details |= {"from": times.written(start), "to": times.written(end)}
+        return start, max(start, end)
+
+    @contextmanager
+    def _exporting(
+        self, what: str, question: dict[str, Any], most_rows: int | None = None, **details: str
+    ) -> Iterator[exports.Export]:
+        asked = ExportQuestion.of(**question)
+        with self._asking("export", [asked.case]) as noted:
+            exports.check(what, asked)
+            noted |= {"what": what, **details}
+            period = self._period(asked, noted) if asked.start or asked.end else (0, times.LAST)
+            yield exports.Export(self._timeline, asked, period, lambda: self._chain(asked, noted), most_rows)
+
+    @contextmanager
+    def _asking(self, action: str, people: Iterable[str | None] = ()) -> Iterator[dict[str, Any]]:
+        details: dict[str, Any] = {}
+        try:
+            yield details
+        except Exception:
+            details["refused"] = True
+            raise
+        finally:
+            self._auditor.note(action, people, **details)

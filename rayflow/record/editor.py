@@ -1,0 +1,226 @@
+"""Change the record. Each change is checked, audited, and then written as one object."""
+
+import re
+import secrets
+from collections.abc import Callable, Sequence
+from datetime import date
+from functools import partial
+from typing import Any
+
+import numpy as np
+from typing_extensions import TypedDict
+
+from rayflow import times
+from rayflow.contacts.question import Period
+from rayflow.errors import ConflictError, NotFoundError, QueryError
+from rayflow.folders import Location
+from rayflow.footage.recording import Status
+from rayflow.names import fold
+from rayflow.record import importing
+from rayflow.record.importing import ImportOptions, ImportReport
+from rayflow.record.state import State
+from rayflow.sheets.cells import Upload
+from rayflow.store import changes, erasure, imports, plans
+from rayflow.store.audit import Auditor
+from rayflow.store.changes import Change, Entry
+from rayflow.store.policy import NEVER, Policy
+from rayflow.store.rules import Rule
+from rayflow.store.store import Store
+
+MOST_REASSIGNED = 50_000
+
+
+class Made(TypedDict):
+    id: str  # for `undo`
+    time: str
+    undone: bool
+    change: dict[str, Any]
+
+
+class Settings(TypedDict):
+    timezone: str | None
+    retention_days: int | None
+
+
+class Editor:
+    """Each method works on the record as it is when it is called. Rooms go by name or id."""
+
+    def __init__(self, current: Callable[[], State], auditor: Auditor) -> None:
+        self._current, self._auditor = current, auditor
+
+    @classmethod
+    def open(cls, store: Location, *, create: bool = False) -> "Editor":
+        opened = Store.create(store) if create else Store.open(store)
+        return cls(partial(State, opened), Auditor(opened))
+
+    def name_room(self, room: str, name: str) -> Made:
+        """A room that takes the name of one that only sheets know becomes that room."""
+        state = self._current()
+        change = changes.NameRoom.of(room=_id(state, room), name=name)
+        _check_name(state, change.name, state.rooms.find(room))
+        return self._make(state, change)
+
+    def merge_rooms(self, rooms: Sequence[str]) -> Made:
+        """The first keeps its id and name. The result is private if any was, and has the longest own linger time."""
+        state = self._current()
+        if len(ids := list(dict.fromkeys(_id(state, room) for room in rooms))) < 2:
+            raise QueryError("Give two or more different rooms.")
+        return self._make(state, changes.MergeRooms(rooms=ids))
+
+    def split_room(self, room: str, places: Sequence[str], name: str | None = None) -> Made:
+        """Make a new room of some of a room's places."""
+        state = self._current()
+        rooms, mapped, number = state.rooms, state.snapshot.map, state.rooms.find(room)
+        own = np.unique(mapped["place"].to_numpy()[rooms.whole[rooms.of_visits(mapped)] == number]).tolist()
+        numbers, chosen = {f"place-{place + 1}": place for place in own}, {fold(place) for place in places}
+        if strangers := sorted(chosen - numbers.keys()):
+            raise NotFoundError(
+                f"{rooms.labels[number]} has no {strangers[0]!r}. `rayflow export places` lists its places."
+            )
+        if not 0 < len(chosen) < len(own):
+            raise QueryError("Give some of the room's places, and not all of them.")
+        moved, new_room = sorted(numbers[place] for place in chosen), f"room-s{secrets.token_hex(4)}"
+        change = changes.SplitRoom.of(room=_id(state, room), places=moved, new_room=new_room, name=name)
+        if change.name:
+            _check_name(state, change.name, None)
+        return self._make(state, change)
+
+    def reassign(self, person: str, room: str, start: str | date, end: str | date | None = None) -> Made:
+        """Put in a room the person's visits that lie mostly in a period or, with no end, the visit at a moment."""
+        state = self._current()
+        t, (first, last) = state.timeline, state.site.period(Period.of(start=start, end=end))
+        if not start:
+            raise QueryError("Give the time of the visit.")
+        rows, v = t.rows_of(t.number(person), first, last if end else first + 1), t.visits
+        if end:
+            rows = rows[
+                2 * (np.minimum(v.end[rows], last) - np.maximum(v.start[rows], first)) >= v.end[rows] - v.start[rows]
+            ]
+        if not 0 < len(rows) <= MOST_REASSIGNED:
+            raise QueryError(
+                f"{len(rows)} of {person}'s visits lie mostly in that time. "
+                f"From 1 to {MOST_REASSIGNED} can be moved at once. `rayflow export visits` lists them."
+            )
+        visits = {
+            t.sources[each].key: v.position[rows[v.source[rows] == each]].tolist() for each in np.unique(v.source[rows])
+        }
+        return self._make(state, changes.Reassign(room=_id(state, room), visits=visits), person)
+
+    def set_linger(self, room: str, minutes: float | None) -> Made:
+        """None takes the room's own time away."""
+        state = self._current()
+        return self._make(state, changes.SetLinger.of(room=_id(state, room), minutes=minutes))
+
+    def set_private(self, room: str, private: bool = True) -> Made:
+        state = self._current()
+        return self._make(state, changes.SetPrivate.of(room=_id(state, room), private=private))
+
+    def set_rule(self, name: str, **fields: object) -> Made:
+        """Fields that aren't given stay as they are, or for a new rule take their defaults."""
+        state = self._current()
+        was = state.site.rules.get(fold(name), Rule.of())
+        rule = Rule.of(**was.model_dump() | fields)
+        if rule.within_hours and rule.least_minutes > 60 * rule.within_hours:
+            raise QueryError("Nobody could be a contact: least_minutes is longer than within_hours.")
+        if rule.most_incubation_days is not None and rule.least_incubation_days > rule.most_incubation_days:
+            raise QueryError("least_incubation_days is more than most_incubation_days.")
+        return self._make(state, changes.SetRule.of(name=name, rule=rule))
+
+    def set_timezone(self, zone: str) -> Made:
+        return self._make(self._current(), changes.SetTimezone(zone=times.zone_called(zone).key))
+
+    def set_retention(self, days: int | None) -> Made:
+        """Remove for good, now and from now on, whatever ended more than so many days ago. None keeps everything."""
+        made = self._make(state := self._current(), changes.SetRetention.of(days=days))
+        erasure.sweep(state.store)
+        return made
+
+    def import_visits(self, file: Location | Upload, **options: object) -> ImportReport:
+        """All of a sheet's rows, or none. See `ImportOptions`."""
+        state = self._current()
+        change, imported, report = importing.prepare(state, file, ImportOptions.of(**options))
+        if report["visits"] and change.sheet not in state.sheets:
+            imports.write(state.store, change.sheet, imported)
+            report["id"] = self._make(state, change)["id"]
+            if Policy.read(state.store).signature != state.policy.signature:
+                erasure.sweep(state.store)
+        return report
+
+    def erase(self, person: str) -> Made:
+        """Remove a person's data for good, and keep it from coming back."""
+        state = self._current()
+        store, policy, owner = state.store, state.policy, state.store.opaque(fold(person))
+        rows = state.snapshot.recordings.to_pylist()
+        planned = [trace for _, traces in plans.read(store) for trace in traces if trace.owner == owner]
+        own = [row for row in rows if policy.trace(row).owner == owner]
+        if not (own or planned or policy.erased_at(person) > NEVER or erasure.has_name(store, person)):
+            state.timeline.number(person)
+        # A copy of someone else's recording, or a stray file that others have too, stays theirs.
+        footage = {trace.fingerprint for trace in planned} - {row["fingerprint"] for row in rows}
+        footage |= {row["fingerprint"] for row in own if row["opening"] and row["status"] != Status.DUPLICATE}
+        tombstone = changes.Erase(person=owner, footage=sorted(store.opaque(str(each)) for each in footage))
+        made = self._make(state, tombstone, person)
+        erasure.sweep(store)
+        return made
+
+    def undo(self, change: str) -> Made:
+        state = self._current()
+        target = self.entry(change, state).change
+        if change in state.log.undone:
+            raise ConflictError(f"Change {change} has been undone already.")
+        if isinstance(target, changes.Erase | changes.SetRetention | changes.Undo):
+            raise ConflictError(f"A change of the kind {target.kind!r} can't be undone.")
+        if isinstance(target, changes.SplitRoom):
+            mentions = (entry for entry in state.log.entries if target.new_room in entry.change.model_dump_json())
+            if later := [entry.id for entry in mentions if entry.id != change and entry.id not in state.log.undone]:
+                raise ConflictError(
+                    f"Later changes refer to the room that this one made. Undo them first: {', '.join(later)}."
+                )
+        made = self._make(state, changes.Undo(change=change))
+        if isinstance(target, changes.Import):
+            imports.remove(state.store, target.sheet)
+        return made
+
+    def entry(self, change: str, state: State | None = None) -> Entry:
+        if entry := next((each for each in (state or self._current()).log.entries if each.id == change), None):
+            return entry
+        raise NotFoundError(f"There is no change {change!r}. `rayflow changes` lists them.")
+
+    def history(self) -> list[Made]:
+        """Oldest first."""
+        log = self._current().log
+        self._auditor.note("list changes")
+        return [_made(entry, entry.id in log.undone) for entry in log.entries]
+
+    def settings(self) -> Settings:
+        state = self._current()
+        zone, retention = state.site.zone, state.log.latest(changes.SetRetention)
+        return Settings(timezone=str(zone) if zone else None, retention_days=retention.days if retention else None)
+
+    def _make(self, state: State, change: Change, person: str | None = None) -> Made:
+        entry = state.log.draft(change)
+        self._auditor.note(f"change: {change.kind}", [person], change=entry.id, at_once=True)
+        changes.write(state.store, entry)
+        return _made(entry, False)
+
+
+def _made(entry: Entry, undone: bool) -> Made:
+    change = entry.change.model_dump(exclude={"footage"})
+    return Made(id=entry.id, time=entry.time.isoformat(timespec="seconds"), undone=undone, change=change)
+
+
+def _id(state: State, room: str) -> str:
+    return state.rooms.all[state.rooms.find(room)].id
+
+
+def _check_name(state: State, name: str, room: int | None) -> None:
+    other = state.rooms.get(name)
+    if other is None and re.fullmatch(r"room-\d+", fold(name)):
+        raise ConflictError(f"{name} looks like a room's id. Choose another name.")
+    if other is None or other == room:
+        return
+    holder = state.rooms.all[other]
+    if fold(name) in (fold(holder.label), holder.id) and (
+        holder.on_map or (room is not None and not state.rooms.all[room].on_map)
+    ):
+        raise ConflictError(f"{holder.id} is already called {name}. If they are one room, merge them.")

@@ -1,0 +1,71 @@
+"""Sheets of who was where: bed lists, badge logs, surveys and labels."""
+
+import re
+from datetime import datetime, tzinfo
+from itertools import pairwise
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rayflow import names
+from rayflow.errors import SheetError
+from rayflow.folders import Location
+from rayflow.sheets.cells import Sheet, Upload, read_sheet, require
+from rayflow.sheets.dates import Order, read_times
+from rayflow.store.tables import STAYS, TIME
+
+COLUMNS = ("person", "start", "end", "room")
+
+
+class Stay(NamedTuple):
+    person: str
+    start: datetime
+    end: datetime
+    room: str
+    where: str  # the file and line, for messages
+
+
+def read_table(
+    source: Location | Upload,
+    zone: tzinfo | None = None,
+    order: Order | None = None,
+    until: datetime | None = None,
+    encoding: str = "utf-8",
+) -> pa.Table:
+    """person, start, end, room, line. `until` is the end of the rows that have none."""
+    sheet = read_sheet(source, COLUMNS, encoding=encoding)
+    require(sheet, "person", "start", "room")
+    open_ended = pc.equal(sheet.cells["end"], "")
+    if until:
+        ends = pc.if_else(open_ended, until.isoformat(), sheet.cells["end"])
+        sheet = sheet._replace(cells=sheet.cells.set_column(COLUMNS.index("end"), "end", ends))
+    else:
+        sheet.refuse(open_ended, "has no end. To import people who are still there, give --until.")
+    start, end = read_times(sheet, ("start", "end"), zone, order)
+    sheet.refuse(pa.chunked_array([end < start]), "ends before it starts.")
+    person, room = (_names(sheet, column) for column in ("person", "room"))
+    return pa.table([person, pa.array(start, TIME), pa.array(end, TIME), room, sheet.cells["line"]], schema=STAYS)
+
+
+def read_stays(location: Location, zone: tzinfo | None = None) -> list[Stay]:
+    """By person and start, for a sheet in which nobody may be in two rooms at once."""
+    rows = read_table(location, zone).to_pylist()
+    stays = [Stay(where=f"{location}, line {row.pop('line')}", **row) for row in rows]
+    if empty := next((stay for stay in stays if stay.end == stay.start), None):
+        raise SheetError(f"{empty.where} ends as it starts.")
+    stays = sorted({stay[:4]: stay for stay in stays}.values())
+    for one, later in pairwise(stays):
+        if one.person == later.person and later.start < one.end:
+            raise SheetError(f"{later.where} starts before {one.person} left {one.room} ({one.where}).")
+    return stays
+
+
+def _names(sheet: Sheet, column: str) -> pa.Array:
+    """Each name in its first spelling, without the quote that rayflow's own exports put before a formula's sign."""
+    most = names.MOST_CHARACTERS
+    sheet.refuse(pc.greater(pc.utf8_length(sheet.cells[column]), most), f"has a {column} of over {most} characters.")
+    coded, first = sheet.cells[column].dictionary_encode().combine_chunks(), dict[str, str]()
+    typed = [names.tidy(re.sub(r"^'(?=[=+\-@])", "", name)) for name in coded.dictionary.to_pylist()]
+    spelt = pa.array([first.setdefault(names.fold(name), name) for name in typed]).dictionary_encode()
+    return spelt.take(coded.indices)

@@ -1,0 +1,35 @@
+"""The stays of imported sheets, a file for each."""
+
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from rayflow.store.parquet import get_table, put_table
+from rayflow.store.store import Store
+from rayflow.store.tables import STAYS
+
+
+class Imported(NamedTuple):
+    file: str  # what the sheet was called
+    stays: pa.Table
+
+
+def sheets(store: Store) -> list[str]:
+    return store.folder.names("imports")
+
+
+def read(store: Store, sheet: str) -> Imported:
+    stays = get_table(store.folder, f"imports/{sheet}/stays.parquet", STAYS)
+    return Imported(store.folder.get(f"imports/{sheet}/file").decode(), stays)
+
+
+def write(store: Store, sheet: str, imported: Imported) -> None:
+    stays = imported.stays.combine_chunks()
+    for name in ("person", "room"):  # or the dictionary would keep the names of rows that are gone
+        stays = stays.set_column(STAYS.get_field_index(name), name, stays[name].cast(pa.string()))
+    store.folder.put(f"imports/{sheet}/file", imported.file.encode(errors="replace"))
+    put_table(store.folder, f"imports/{sheet}/stays.parquet", stays)
+
+
+def remove(store: Store, sheet: str) -> None:
+    store.folder.remove(f"imports/{sheet}")

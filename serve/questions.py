@@ -1,0 +1,235 @@
+"""The routes that a tracer uses."""
+
+import io
+from datetime import datetime
+from typing import Annotated, Any
+from urllib.parse import urlencode
+
+import pyarrow as pa
+from fastapi import APIRouter, Depends, Query, Response
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from rayflow.contacts import usage
+from rayflow.contacts.answer import Ranking
+from rayflow.contacts.assessment import Gaps
+from rayflow.contacts.chain import Chain
+from rayflow.contacts.common import Common
+from rayflow.contacts.evidence import Evidence
+from rayflow.contacts.export import Format
+from rayflow.contacts.pages import Paged, paged
+from rayflow.contacts.question import ChainQuestion, CommonQuestion, ExportQuestion, OccupancyQuestion, Period, Question
+from rayflow.contacts.saved import Comparison, Saved
+from rayflow.errors import ConflictError
+from rayflow.forms import Form, Name
+from rayflow.record.archive import Archive
+from rayflow.record.editor import Settings
+from rayflow.record.exports import What
+from rayflow.record.saved import Listing, Reproduction
+from rayflow.serve.access import Caller, needs
+from rayflow.serve.replies import PRIVATE, reply
+from rayflow.store.rules import Rule
+from rayflow.store.tokens import Role
+
+MOST_EXPORTED_ROWS = 1_000_000
+MEDIA = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet", "graphml": "application/xml"}
+
+router = APIRouter(prefix="/v1", tags=["tracer"])
+Tracer = Annotated[Caller, Depends(needs(Role.TRACER))]
+
+
+class Paging(Form):
+    page: int = Field(1, ge=1, description="Pages hold 100.")
+    version: Name | None = Field(None, description="From page 1. If the record has changed since, the answer is 409.")
+
+    def archive(self, caller: Caller) -> Archive:
+        archive = caller.archive
+        if self.version not in (None, archive.version):
+            raise ConflictError("The record has changed, so these pages don't fit together. Start again from page 1.")
+        return archive
+
+    def question(self) -> dict[str, Any]:
+        return self.model_dump(exclude=set(Paging.model_fields), exclude_defaults=True, by_alias=True)
+
+
+class ContactQuery(Paging, Question): ...
+
+
+class ChainQuery(Paging, ChainQuestion): ...
+
+
+class CommonQuery(Paging, CommonQuestion): ...
+
+
+class OccupancyQuery(Paging, OccupancyQuestion): ...
+
+
+class PeriodQuery(Paging, Period): ...
+
+
+class EvidenceQuery(Question):
+    person: Name
+
+
+class ExportQuery(ExportQuestion):
+    format: Format = "csv"
+
+
+class Links(TypedDict):
+    next: str | None
+    evidence: str  # add a person's name to its end
+    not_assessed: str
+
+
+class LinkedRanking(Ranking):
+    links: Links
+
+
+class HotSpot(TypedDict):
+    room: str
+    people: int
+    peak: int
+    person_seconds: float
+    pair_seconds: float
+
+
+class Occupancy(HotSpot):
+    start: datetime
+    end: datetime
+
+
+class HotSpots(Paged):
+    rows: list[HotSpot]
+
+
+class Occupancies(Paged):
+    rows: list[Occupancy]
+
+
+class Created(TypedDict):
+    id: str
+
+
+@router.get("/contacts", response_model=LinkedRanking)
+def contacts(query: Annotated[ContactQuery, Query()], caller: Tracer) -> Response:
+    """Who shared a room with a case, or came into one soon after. Or the contacts of a room over a time span."""
+    answer = query.archive(caller).contacts(**(question := query.question())).summary(query.page)
+    asked, following = urlencode(question), f"page={query.page + 1}&version={answer['version']}"
+    links = Links(
+        next=f"/v1/contacts?{asked}&{following}" if query.page < answer["pages"] else None,
+        evidence=f"/v1/contacts/evidence?{asked}&person=",
+        not_assessed=f"/v1/contacts/not-assessed?{asked}",
+    )
+    return reply({**answer, "links": links})
+
+
+@router.get("/contacts/evidence", response_model=Evidence)
+def evidence(query: Annotated[EvidenceQuery, Query()], caller: Tracer) -> Response:
+    """The intervals behind one person's entry, with their recordings and offsets."""
+    return reply(caller.archive.contacts(**query.model_dump(exclude={"person"})).evidence(query.person))
+
+
+@router.get("/contacts/not-assessed", response_model=Gaps)
+def not_assessed(query: Annotated[ContactQuery, Query()], caller: Tracer) -> Response:
+    """Who may have had more contact than the answer shows."""
+    return reply(query.archive(caller).contacts(**query.question()).not_assessed(query.page))
+
+
+@router.get("/chains", response_model=Chain)
+def chain(query: Annotated[ChainQuery, Query()], caller: Tracer) -> Response:
+    """Whom an infection could have reached, hop by hop."""
+    return reply(query.archive(caller).chain(**query.question()).summary(query.page))
+
+
+@router.get("/common", response_model=Common)
+def common(query: Annotated[CommonQuery, Query()], caller: Tracer) -> Response:
+    """The rooms and people that several cases share."""
+    question = query.question()
+    return reply(query.archive(caller).common(question.pop("case"), page=query.page, **question))
+
+
+@router.get("/occupancy", response_model=Occupancies)
+def occupancy(query: Annotated[OccupancyQuery, Query()], caller: Tracer) -> Response:
+    """How full each room was, period by period."""
+    archive = query.archive(caller)
+    return _page_of(archive.occupancy(**query.question()), query.page, archive.version)
+
+
+@router.get("/hotspots", response_model=HotSpots)
+def hot_spots(query: Annotated[PeriodQuery, Query()], caller: Tracer) -> Response:
+    """Rooms by the time that pairs of people spent together in them."""
+    archive = query.archive(caller)
+    return _page_of(archive.hot_spots(**query.question()), query.page, archive.version)
+
+
+@router.get(
+    "/exports/{what}", response_class=Response, responses={200: {"content": {each: {} for each in MEDIA.values()}}}
+)
+def export(what: What, query: Annotated[ExportQuery, Query()], caller: Tracer) -> Response:
+    """A file for a spreadsheet, epicontacts, SocioPatterns' tools or a graph program."""
+    file, question = io.BytesIO(), query.model_dump(exclude={"format"})
+    caller.archive.export(what, file, query.format, most_rows=MOST_EXPORTED_ROWS, **question)
+    headers = {**PRIVATE, "Content-Disposition": f'attachment; filename="{what}.{query.format}"'}
+    return Response(file.getvalue(), headers=headers, media_type=MEDIA[query.format])
+
+
+@router.post("/answers", response_model=Created, status_code=201)
+def save_answer(question: Question, caller: Tracer) -> Response:
+    """Answer a contact question, and keep the answer with the visits behind it."""
+    archive = caller.archive
+    return reply(Created(id=archive.saved.add(archive.contacts(**question.model_dump()))), 201)
+
+
+@router.get("/answers", response_model=list[Listing])
+def saved_answers(caller: Tracer) -> Response:
+    return reply(caller.archive.saved.all())
+
+
+@router.get("/answers/{answer}", response_model=Saved)
+def saved_answer(answer: str, caller: Tracer) -> Response:
+    """The answer as it was given, whole."""
+    return reply(caller.archive.saved.get(answer))
+
+
+@router.get("/answers/{answer}/evidence", response_model=Evidence)
+def saved_evidence(answer: str, person: Annotated[Name, Query()], caller: Tracer) -> Response:
+    """One person's evidence as it was then."""
+    return reply(caller.archive.saved.evidence(answer, person))
+
+
+@router.get("/answers/{answer}/reproduction", response_model=Reproduction)
+def reproduce(answer: str, caller: Tracer) -> Response:
+    """Work the answer out again from the visits that were saved with it."""
+    return reply(caller.archive.saved.reproduce(answer))
+
+
+@router.get("/answers/{answer}/comparison", response_model=Comparison)
+def compare(answer: str, caller: Tracer) -> Response:
+    """How today's answer to the same question differs."""
+    return reply(caller.archive.saved.compare(answer))
+
+
+@router.get("/map", response_model=usage.Map)
+def building_map(caller: Tracer) -> Response:
+    """Rooms, places and transitions."""
+    return reply(caller.archive.map())
+
+
+@router.get("/people", response_model=list[str])
+def people(caller: Tracer) -> Response:
+    return reply(caller.archive.people())
+
+
+@router.get("/rules", response_model=dict[str, Rule])
+def rules(caller: Tracer) -> Response:
+    return reply({name: rule.model_dump() for name, rule in caller.archive.rules().items()})
+
+
+@router.get("/settings", response_model=Settings)
+def settings(caller: Tracer) -> Response:
+    return reply(caller.editor.settings())
+
+
+def _page_of(table: pa.Table, page: int, version: str) -> Response:
+    rows, paging = paged(len(table), page, version)
+    return reply({**paging, "rows": table[rows].to_pylist()})
