@@ -22,4 +22,6 @@ applications:
           downscale_delay_s: 300
         ray_actor_options:
           num_cpus: 0
+          runtime_env:
+            env_vars: {RAY_SERVE_RUN_USER_CODE_IN_SEPARATE_THREAD: "0"}  # the routes never block
           resources: {"node:__internal_head__": 0.001}  # a replica on a worker would keep that worker from going

@@ -18,7 +18,9 @@ def ticks(moment: datetime) -> int:
 
 
 def written(moment: int, zone: tzinfo | None = None) -> str:
-    return datetime.fromtimestamp(moment / 1000, zone or UTC).isoformat(timespec="milliseconds").replace(".000", "")
+    return datetime.fromtimestamp(moment / 1000, zone or UTC).isoformat(
+        "T", "milliseconds" if moment % 1000 else "seconds"
+    )
 
 
 def zone_called(name: str) -> ZoneInfo:

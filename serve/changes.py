@@ -19,7 +19,7 @@ from rayflow.jobs.remerge import remerge
 from rayflow.record import auditing
 from rayflow.record.editor import Made
 from rayflow.record.importing import ImportOptions, ImportReport
-from rayflow.serve.access import Caller, needs
+from rayflow.serve.access import MOST_SHEET_BYTES, Caller, needs
 from rayflow.serve.replies import reply
 from rayflow.sheets.cells import Upload
 from rayflow.store.audit import Event
@@ -125,7 +125,7 @@ def set_rule(name: Annotated[Name, Path()], rule: Rule, caller: Curator) -> Resp
     return reply(caller.editor.set_rule(name, **rule.model_dump(exclude_unset=True)))
 
 
-@curating.post("/imports", response_model=ImportReport, openapi_extra=SHEET)
+@curating.post("/imports", response_model=ImportReport, openapi_extra=SHEET, max_body_size=MOST_SHEET_BYTES)
 async def import_visits(query: Annotated[ImportQuery, Query()], request: Request, caller: Curator) -> Response:
     """The body is a CSV file of person, start, end and room. All of it goes in, or none."""
     sheet, options = Upload(query.name, await request.body()), query.model_dump(exclude={"name"})
@@ -150,7 +150,7 @@ async def merge_again(caller: Curator) -> Response:
     if _merging.locked():
         raise ConflictError("A merge is under way.")
     async with _merging:
-        await run_in_threadpool(caller.auditor.note, "merge")
+        await run_in_threadpool(caller.auditor.note, "merge", at_once=True)
         here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}  # the store may be on this node's disk
         try:
             await ray.remote(num_cpus=0, max_calls=1, label_selector=here)(remerge).remote(caller.live.store)

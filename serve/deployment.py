@@ -14,6 +14,8 @@ from rayflow.store.store import Store
 
 HOST = "127.0.0.1"
 REQUESTS_AT_ONCE = 32
+# Serve would run the routes in a second thread, and hand each request back and forth.
+REPLICA = {"num_cpus": 0, "runtime_env": {"env_vars": {"RAY_SERVE_RUN_USER_CODE_IN_SEPARATE_THREAD": "0"}}}
 QUIET = {"log_level": "ERROR", "enable_access_log": False}  # an access log would list every case's name
 
 
@@ -28,7 +30,7 @@ def application(arguments: dict[str, str]) -> serve.Application:
         name="rayflow",
         num_replicas=int(arguments.get("replicas", 1)),
         max_ongoing_requests=REQUESTS_AT_ONCE,
-        ray_actor_options={"num_cpus": 0},
+        ray_actor_options=REPLICA,
     )
     return deployment(serve.ingress(build)()).bind()
 

@@ -24,11 +24,11 @@ class Live:
         self.refresh()
         Thread(target=self._watch, daemon=True).start()
 
+    def at_hand(self) -> State | None:
+        return held[1] if (held := self._held) and held[0] == self.store.stamp() else None
+
     def current(self) -> State:
-        if (held := self._held) and held[0] == self.store.stamp():
-            return held[1]
-        del held
-        return self.refresh()
+        return self.at_hand() or self.refresh()
 
     def refresh(self) -> State:
         with self._lock:

@@ -20,7 +20,6 @@ from rayflow.contacts.export import Format
 from rayflow.contacts.pages import Paged, paged
 from rayflow.contacts.question import ChainQuestion, CommonQuestion, ExportQuestion, OccupancyQuestion, Period, Question
 from rayflow.contacts.saved import Comparison, Saved
-from rayflow.errors import ConflictError
 from rayflow.forms import Form, Name
 from rayflow.record.archive import Archive
 from rayflow.record.editor import Settings
@@ -41,12 +40,6 @@ Tracer = Annotated[Caller, Depends(needs(Role.TRACER))]
 class Paging(Form):
     page: int = Field(1, ge=1, description="Pages hold 100.")
     version: Name | None = Field(None, description="From page 1. If the record has changed since, the answer is 409.")
-
-    def archive(self, caller: Caller) -> Archive:
-        archive = caller.archive
-        if self.version not in (None, archive.version):
-            raise ConflictError("The record has changed, so these pages don't fit together. Start again from page 1.")
-        return archive
 
     def question(self) -> dict[str, Any]:
         return self.model_dump(exclude=set(Paging.model_fields), exclude_defaults=True, by_alias=True)
@@ -111,9 +104,10 @@ class Created(TypedDict):
 
 
 @router.get("/contacts", response_model=LinkedRanking)
-def contacts(query: Annotated[ContactQuery, Query()], caller: Tracer) -> Response:
+async def contacts(query: Annotated[ContactQuery, Query()], caller: Tracer) -> Response:
     """Who shared a room with a case, or came into one soon after. Or the contacts of a room over a time span."""
-    answer = query.archive(caller).contacts(**(question := query.question())).summary(query.page)
+    question = query.question()
+    answer = await caller.ask(lambda it: it.contacts(**question).summary(query.page), query.version, quick=True)
     asked, following = urlencode(question), f"page={query.page + 1}&version={answer['version']}"
     links = Links(
         next=f"/v1/contacts?{asked}&{following}" if query.page < answer["pages"] else None,
@@ -124,105 +118,110 @@ def contacts(query: Annotated[ContactQuery, Query()], caller: Tracer) -> Respons
 
 
 @router.get("/contacts/evidence", response_model=Evidence)
-def evidence(query: Annotated[EvidenceQuery, Query()], caller: Tracer) -> Response:
+async def evidence(query: Annotated[EvidenceQuery, Query()], caller: Tracer) -> Response:
     """The intervals behind one person's entry, with their recordings and offsets."""
-    return reply(caller.archive.contacts(**query.model_dump(exclude={"person"})).evidence(query.person))
+    return reply(
+        await caller.ask(lambda it: it.contacts(**query.model_dump(exclude={"person"})).evidence(query.person))
+    )
 
 
 @router.get("/contacts/not-assessed", response_model=Gaps)
-def not_assessed(query: Annotated[ContactQuery, Query()], caller: Tracer) -> Response:
+async def not_assessed(query: Annotated[ContactQuery, Query()], caller: Tracer) -> Response:
     """Who may have had more contact than the answer shows."""
-    return reply(query.archive(caller).contacts(**query.question()).not_assessed(query.page))
+    return reply(await caller.ask(lambda it: it.contacts(**query.question()).not_assessed(query.page), query.version))
 
 
 @router.get("/chains", response_model=Chain)
-def chain(query: Annotated[ChainQuery, Query()], caller: Tracer) -> Response:
+async def chain(query: Annotated[ChainQuery, Query()], caller: Tracer) -> Response:
     """Whom an infection could have reached, hop by hop."""
-    return reply(query.archive(caller).chain(**query.question()).summary(query.page))
+    return reply(await caller.ask(lambda it: it.chain(**query.question()).summary(query.page), query.version))
 
 
 @router.get("/common", response_model=Common)
-def common(query: Annotated[CommonQuery, Query()], caller: Tracer) -> Response:
+async def common(query: Annotated[CommonQuery, Query()], caller: Tracer) -> Response:
     """The rooms and people that several cases share."""
     question = query.question()
-    return reply(query.archive(caller).common(question.pop("case"), page=query.page, **question))
+    return reply(
+        await caller.ask(lambda it: it.common(question.pop("case"), page=query.page, **question), query.version)
+    )
 
 
 @router.get("/occupancy", response_model=Occupancies)
-def occupancy(query: Annotated[OccupancyQuery, Query()], caller: Tracer) -> Response:
+async def occupancy(query: Annotated[OccupancyQuery, Query()], caller: Tracer) -> Response:
     """How full each room was, period by period."""
-    archive = query.archive(caller)
-    return _page_of(archive.occupancy(**query.question()), query.page, archive.version)
+    return await caller.ask(
+        lambda it: _page_of(it.occupancy(**query.question()), query.page, it.version), query.version
+    )
 
 
 @router.get("/hotspots", response_model=HotSpots)
-def hot_spots(query: Annotated[PeriodQuery, Query()], caller: Tracer) -> Response:
+async def hot_spots(query: Annotated[PeriodQuery, Query()], caller: Tracer) -> Response:
     """Rooms by the time that pairs of people spent together in them."""
-    archive = query.archive(caller)
-    return _page_of(archive.hot_spots(**query.question()), query.page, archive.version)
+    return await caller.ask(
+        lambda it: _page_of(it.hot_spots(**query.question()), query.page, it.version), query.version
+    )
 
 
 @router.get(
     "/exports/{what}", response_class=Response, responses={200: {"content": {each: {} for each in MEDIA.values()}}}
 )
-def export(what: What, query: Annotated[ExportQuery, Query()], caller: Tracer) -> Response:
+async def export(what: What, query: Annotated[ExportQuery, Query()], caller: Tracer) -> Response:
     """A file for a spreadsheet, epicontacts, SocioPatterns' tools or a graph program."""
     file, question = io.BytesIO(), query.model_dump(exclude={"format"})
-    caller.archive.export(what, file, query.format, most_rows=MOST_EXPORTED_ROWS, **question)
+    await caller.ask(lambda it: it.export(what, file, query.format, most_rows=MOST_EXPORTED_ROWS, **question))
     headers = {**PRIVATE, "Content-Disposition": f'attachment; filename="{what}.{query.format}"'}
     return Response(file.getvalue(), headers=headers, media_type=MEDIA[query.format])
 
 
 @router.post("/answers", response_model=Created, status_code=201)
-def save_answer(question: Question, caller: Tracer) -> Response:
+async def save_answer(question: Question, caller: Tracer) -> Response:
     """Answer a contact question, and keep the answer with the visits behind it."""
-    archive = caller.archive
-    return reply(Created(id=archive.saved.add(archive.contacts(**question.model_dump()))), 201)
+    return reply(Created(id=await caller.ask(lambda it: it.saved.add(it.contacts(**question.model_dump())))), 201)
 
 
 @router.get("/answers", response_model=list[Listing])
-def saved_answers(caller: Tracer) -> Response:
-    return reply(caller.archive.saved.all())
+async def saved_answers(caller: Tracer) -> Response:
+    return reply(await caller.ask(lambda it: it.saved.all()))
 
 
 @router.get("/answers/{answer}", response_model=Saved)
-def saved_answer(answer: str, caller: Tracer) -> Response:
+async def saved_answer(answer: str, caller: Tracer) -> Response:
     """The answer as it was given, whole."""
-    return reply(caller.archive.saved.get(answer))
+    return reply(await caller.ask(lambda it: it.saved.get(answer)))
 
 
 @router.get("/answers/{answer}/evidence", response_model=Evidence)
-def saved_evidence(answer: str, person: Annotated[Name, Query()], caller: Tracer) -> Response:
+async def saved_evidence(answer: str, person: Annotated[Name, Query()], caller: Tracer) -> Response:
     """One person's evidence as it was then."""
-    return reply(caller.archive.saved.evidence(answer, person))
+    return reply(await caller.ask(lambda it: it.saved.evidence(answer, person)))
 
 
 @router.get("/answers/{answer}/reproduction", response_model=Reproduction)
-def reproduce(answer: str, caller: Tracer) -> Response:
+async def reproduce(answer: str, caller: Tracer) -> Response:
     """Work the answer out again from the visits that were saved with it."""
-    return reply(caller.archive.saved.reproduce(answer))
+    return reply(await caller.ask(lambda it: it.saved.reproduce(answer)))
 
 
 @router.get("/answers/{answer}/comparison", response_model=Comparison)
-def compare(answer: str, caller: Tracer) -> Response:
+async def compare(answer: str, caller: Tracer) -> Response:
     """How today's answer to the same question differs."""
-    return reply(caller.archive.saved.compare(answer))
+    return reply(await caller.ask(lambda it: it.saved.compare(answer)))
 
 
 @router.get("/map", response_model=usage.Map)
-def building_map(caller: Tracer) -> Response:
+async def building_map(caller: Tracer) -> Response:
     """Rooms, places and transitions."""
-    return reply(caller.archive.map())
+    return reply(await caller.ask(lambda it: it.map()))
 
 
 @router.get("/people", response_model=list[str])
-def people(caller: Tracer) -> Response:
-    return reply(caller.archive.people())
+async def people(caller: Tracer) -> Response:
+    return reply(await caller.ask(lambda it: it.people()))
 
 
 @router.get("/rules", response_model=dict[str, Rule])
-def rules(caller: Tracer) -> Response:
-    return reply({name: rule.model_dump() for name, rule in caller.archive.rules().items()})
+async def rules(caller: Tracer) -> Response:
+    return reply({name: rule.model_dump() for name, rule in (await caller.ask(Archive.rules)).items()})
 
 
 @router.get("/settings", response_model=Settings)

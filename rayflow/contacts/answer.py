@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from datetime import tzinfo
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -14,7 +14,7 @@ from rayflow import times
 from rayflow.contacts.assessment import Assessment, CaseCoverage, Gaps
 from rayflow.contacts.evidence import Evidence, evidence
 from rayflow.contacts.exposure import Exposure, Reading
-from rayflow.contacts.intervals import SPAN, Numbers, Ticks
+from rayflow.contacts.intervals import SPAN, Numbers, Ticks, stable_order
 from rayflow.contacts.pages import Paged, paged
 from rayflow.contacts.question import Terms
 from rayflow.contacts.timeline import Timeline
@@ -23,6 +23,11 @@ from rayflow.store.tables import TIME
 
 Standing = Literal["contacts", "possible_contacts", "below_threshold"]
 STANDINGS: tuple[Standing, ...] = get_args(Standing)
+
+
+@cache
+def _standings() -> pa.Array:
+    return pa.array(STANDINGS)
 
 
 class Contact(TypedDict):
@@ -86,10 +91,12 @@ class Answer:
         self.exposure = e = Exposure(timeline, terms)
         self.assessment = Assessment(timeline, terms, e)
         people = np.flatnonzero(e.worst.total)
-        standing = 2 - e.worst.met[people].astype(np.int8) - e.mapped.met[people]
+        standing = 2 - e.worst.met[people].astype(np.int64) - e.mapped.met[people]
         direct, counted = e.mapped.direct[people], e.mapped.counted[people]
-        keys = (direct, counted) if terms.rule_name else (counted, direct)
-        order = np.lexsort((-e.worst.total[people], -keys[0], -keys[1], standing))
+        first, second = (counted, direct) if terms.rule_name else (direct, counted)
+        order = np.arange(len(people))
+        for key in (SPAN - np.where(counted, second, e.worst.total[people]), SPAN - first, standing):
+            order = order[stable_order(key[order])]
         self.ranked: Ticks = people[order]
         self._standing = standing[order]
 
@@ -115,7 +122,7 @@ class Answer:
         return pa.table(
             {
                 "person": self.timeline.names.take(self.ranked),
-                "standing": pa.array(STANDINGS).take(self._standing),
+                "standing": _standings().take(self._standing),
                 **{name: pa.array(column, TIME if "exposed" in name else None) for name, column in figures.items()},
             }
         )
@@ -132,11 +139,12 @@ class Answer:
 
     def heading(self) -> Heading:
         terms, rooms = self.terms, self.timeline.rooms
-        own = {rooms.all[room].id: rooms.labels[room] for room in np.unique(self.exposure.stays.room).tolist()}
+        own = set(self.exposure.stays.room.tolist())
+        lingers = ((rooms.by_id(room), minutes) for room, minutes in terms.room_lingers.items())
         contacts, possible, below = np.bincount(self._standing, minlength=3).tolist()
         return {
             "case": self.timeline.people[self.exposure.case] if terms.case else None,
-            "room": None if terms.case else next(iter(own.values())),
+            "room": None if terms.case else rooms.labels[min(own)],
             "backward": terms.backward,
             "from": times.written(terms.start, self.zone) if terms.start else None,
             "to": times.written(terms.end, self.zone) if terms.end != times.LAST else None,
@@ -145,7 +153,9 @@ class Answer:
             "within_hours": terms.rule.within_hours,
             "by": terms.rule.by,
             "linger_minutes": terms.rule.linger_minutes,
-            "room_linger_minutes": {own[room]: minutes for room, minutes in terms.room_lingers.items() if room in own},
+            "room_linger_minutes": {
+                rooms.labels[room]: minutes for room, minutes in lingers if room is not None and room in own
+            },
             "coverage": self.assessment.coverage(),
             "counts": Counts(
                 contacts=contacts, possible_contacts=possible, below_threshold=below, not_assessed=self.assessment.count

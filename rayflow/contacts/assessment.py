@@ -49,7 +49,7 @@ class Assessment:
         self._rooms_off_map = np.unique(stays.room[off_map]).tolist() if coverage.filmed.any() else []
         filmed = timeline.filmed[timeline.visits.source[exposure.rows]].any() if terms.case else not off_map.any()
         self._off_map = (coverage.filmed & off_map.any()) | (coverage.off_map & filmed)
-        self.lacking = coverage.lacking(self._at_risk) | (coverage.unusable > 0) | self._off_map
+        self.lacking = coverage.lacking(self._at_risk, self._case) | (coverage.unusable > 0) | self._off_map
         self.lacking[self._case : self._case + 1] = False
         self.count = int(np.count_nonzero(self.lacking))
 

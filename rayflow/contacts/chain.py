@@ -9,16 +9,16 @@ from typing_extensions import TypedDict
 
 from rayflow import times
 from rayflow.contacts.answer import Answer, Heading
-from rayflow.contacts.intervals import TOO_BROAD, Flags, Presence, Ticks
+from rayflow.contacts.intervals import TOO_BROAD, Flags, Numbers, Presence, Ticks
 from rayflow.contacts.pages import Paged, paged
 from rayflow.contacts.question import Terms
-from rayflow.contacts.stays import Meetings, RoomIndex, meet
+from rayflow.contacts.stays import Meetings, RoomIndex, Stays
 from rayflow.contacts.timeline import Timeline
 from rayflow.errors import QueryError
 from rayflow.store.tables import TIME
 
 STAYS_AT_ONCE = 50_000
-MOST_STAYS = 200_000_000  # that one hop may look at
+MOST_STAYS = 30_000_000  # that a long linger time may make one hop go over again
 NEVER = times.LAST * 2
 
 
@@ -109,20 +109,16 @@ def _pass_on(
     t: Timeline, terms: Terms, linger: Ticks, infectious: Ticks, to_beat: Ticks, until: int
 ) -> Iterator[_Steps]:
     """Walk through time. Whoever has been reached drops out, so a chain that reaches everyone is soon done."""
-    index, rooms, looked_at = t.index, np.arange(t.index.rooms), 0
+    index, handled = t.index, 0
     carried: list[Meetings] = []  # that may yet add up to the rule's total
     for start, end in index.periods(int(infectious.min(initial=NEVER)), min(until, t.span[1]), STAYS_AT_ONCE):
-        is_source, is_open = infectious < end, to_beat > start
+        is_open = to_beat > start
         if not is_open.any():
             return
-        rows = index.during(rooms, start - linger, end)
-        if (looked_at := looked_at + len(rows)) > MOST_STAYS:
+        giving, taking = _sides(index, infectious, is_open, linger, start, end)
+        if (handled := handled + len(giving.room) + len(taking.room)) > MOST_STAYS + 2 * len(index):
             raise QueryError(TOO_BROAD)
-        sources, targets = _sharing_rooms(index, rows, is_source, is_open)
-        sources_stays = index.stays(sources)
-        sources_stays = sources_stays.within(infectious[sources_stays.person], end)
-        m = meet(sources_stays, RoomIndex(index.stays(targets).within(start, end), index.rooms), linger)
-        m = Meetings.joined(*carried, m.where(m.source != m.target))
+        m = Meetings.joined(*carried, RoomIndex(taking, index.rooms).meet(giving, linger))
         steps = _earliest(m, terms)
         sooner = steps.time < to_beat[steps.person]
         yield _Steps._make(column[sooner] for column in steps)
@@ -130,14 +126,28 @@ def _pass_on(
         carried = [m.where((m.end > end - terms.within) & (to_beat[m.target] > end))]
 
 
-def _sharing_rooms(index: RoomIndex, rows: Ticks, *sides: Flags) -> list[Ticks]:
-    """Of these rows, those of each side's people in the rooms that both sides use."""
-    rows = rows[index.doubt[rows] >= 0]
-    person = index.person[rows]
-    chosen = [rows[side[person]] for side in sides]
-    room = [index.room(each) for each in chosen]
-    shared = np.logical_and(*(np.bincount(each, minlength=index.rooms) for each in room))
-    return [each[shared[its]] for each, its in zip(chosen, room, strict=True)]
+def _sides(
+    index: RoomIndex, infectious: Ticks, is_open: Flags, linger: Ticks, start: int, end: int
+) -> tuple[Stays, Stays]:
+    """A period's sources and targets. The smaller side is sought everywhere, and the other only near that one."""
+    rooms, is_source = np.arange(index.rooms), infectious < end
+
+    def sources(room: Numbers, first: Ticks | int, last: Ticks | int) -> Stays:
+        stays = index.during(room, first - linger[room], last, is_source)
+        stays = stays.where(stays.doubt >= 0)
+        return stays.within(infectious[stays.person], end)
+
+    def targets(room: Numbers, first: Ticks | int, last: Ticks | int) -> Stays:
+        stays = index.during(room, first, last, is_open)
+        return stays.where(stays.doubt >= 0).within(start, end)
+
+    if is_source.sum() < is_open.sum():
+        giving = sources(rooms, start, end)
+        taking = targets(giving.room, giving.start.clip(start), (giving.end + linger[giving.room]).clip(start + 1, end))
+    else:
+        taking = targets(rooms, start, end)
+        giving = sources(taking.room, taking.start, taking.end)
+    return giving, taking
 
 
 def _earliest(m: Meetings, terms: Terms) -> _Steps:

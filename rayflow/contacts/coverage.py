@@ -22,10 +22,11 @@ class Coverage(NamedTuple):
         known = Presence(stays.person, stays.start, stays.end)
         return cls(known, greatest(known.lane, known.ends - known.starts, len(filmed)), unusable, filmed, off_map)
 
-    def lacking(self, period: Intervals) -> Flags:
-        """Who has any unknown time in the period. Most are ruled out by one look, and the rest by their first gap."""
+    def lacking(self, period: Intervals, but: int) -> Flags:
+        """Who else has unknown time in the period. Most are settled at a glance, and the rest by their first gap."""
         lacks = np.ones(len(self.longest), bool)
         people = np.flatnonzero(self.longest >= (period.ends - period.starts).max(initial=0))
+        people, lacks[but : but + 1] = people[people != but], False
         at = np.zeros(len(people), np.int64)
         while len(period) and len(people):
             until = self.known.until(on_lane(people, period.starts[at])) & SPAN

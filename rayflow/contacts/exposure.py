@@ -7,9 +7,10 @@ import numpy as np
 
 from rayflow.contacts.intervals import Flags, Numbers, Presence, Ticks
 from rayflow.contacts.question import Terms
-from rayflow.contacts.stays import Meetings, RoomIndex, Stays, meet
+from rayflow.contacts.stays import Meetings, RoomIndex, Stays
 from rayflow.contacts.timeline import NOWHERE, Timeline
 from rayflow.errors import NotFoundError
+from rayflow.turns import step_aside
 
 Admits = Callable[[Numbers], Flags]
 
@@ -64,12 +65,12 @@ class Exposure:
     def _meetings(self, own: Stays, admits: Admits | None = None) -> Meetings:
         index, linger = self._index, self.linger if self._room is None else self.linger[self._room]
         if self._terms.backward:
-            others = index.stays(index.during(own.room, own.start - linger[own.room], own.end))
-            m = meet(others.where(admits(others.doubt)) if admits else others, RoomIndex(own, index.rooms), linger)
+            others = index.during(own.room, own.start - linger[own.room], own.end)
+            m = RoomIndex(own, index.rooms).meet(others.where(admits(others.doubt)) if admits else others, linger)
             m = m._replace(source=m.target, target=m.source, source_doubt=m.target_doubt, target_doubt=m.source_doubt)
         else:
-            m = meet(own, index, linger)
-        m = m.where((m.target != self.case) & admits(m.target_doubt) if admits else m.target != self.case)
+            m = index.meet(own, linger)
+        m = m.where(admits(m.target_doubt)) if admits else m
         return m if self._room is None else m._replace(room=self._room[m.room])
 
     def _reading(self, m: Meetings) -> Reading:
@@ -86,6 +87,7 @@ class Exposure:
         A stay with no place, as from a sheet, may have been at any in its room. So besides its places a room has two
         spots: one for the case's stays with no place and all of the others', and one for the rest the other way round.
         """
+        step_aside()
         v, terms, rooms = t.visits, self._terms, len(t.rooms.all)
         near = np.zeros(rooms, bool)
         near[self.stays.room] = True

@@ -101,6 +101,16 @@ def greatest(group: Numbers, values: Ticks, groups: int) -> Ticks:
     return found
 
 
+def stable_order(keys: Ticks) -> Ticks:
+    """Sorting each key with its row in one number is several times as quick as an argsort. `keys` is used up."""
+    bits = len(keys).bit_length()
+    keys <<= bits
+    keys += np.arange(len(keys))
+    keys.sort()
+    keys &= (1 << bits) - 1
+    return keys
+
+
 def ranges(firsts: Numbers, counts: Numbers) -> Ticks:
     """The numbers from each first, as many as its count, one range after another."""
     numbers = np.repeat(firsts - np.cumsum(counts) + counts, counts)

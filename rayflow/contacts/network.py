@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from rayflow.contacts.chain import STAYS_AT_ONCE, Onward
 from rayflow.contacts.intervals import SPAN, Presence, Ticks, ranges
-from rayflow.contacts.stays import RoomIndex, meet
+from rayflow.contacts.stays import RoomIndex
 from rayflow.contacts.timeline import Timeline
 
 SLOT = 20_000  # SocioPatterns' resolution, in milliseconds
@@ -88,9 +88,9 @@ def _together(t: Timeline, start: int, end: int) -> Iterator[tuple[Ticks, Presen
     for edges in index.periods(start, end, STAYS_AT_ONCE):
         first, last = (edge if edge in (start, end) else max(start, edge - edge % SLOT) for edge in edges)
         if first < last:
-            stays = index.stays(index.during(rooms, first, last))
+            stays = index.during(rooms, first, last)
             stays = stays.where(stays.doubt >= 0).within(first, last)
-            m = meet(stays, RoomIndex(stays, index.rooms), np.zeros_like(rooms))
+            m = RoomIndex(stays, index.rooms).meet(stays, np.zeros_like(rooms))
             m = m.where(m.source < m.target)
             pairs, pair = np.unique((m.source.astype(np.int64) << 32) + m.target, return_inverse=True)
             yield pairs, Presence(pair, m.start, m.end)

@@ -21,7 +21,7 @@ def occupancy(t: Timeline, rooms: Iterable[int], start: int, end: int, step: int
         raise QueryError(f"Rooms times periods may be at most {MOST_CELLS}. Give longer steps, or one room.")
     edges, found = np.append(np.arange(start, end, step), end), [np.zeros((6, 0), np.int64)]
     for room in rooms if start < end else ():
-        stays = t.index.stays(t.index.during(np.array([room]), start, end))
+        stays = t.index.during(np.array([room]), start, end)
         if len((stays := stays.where(stays.doubt >= 0).within(start, end)).start):
             figures = _figures(stays, edges)
             found.append(

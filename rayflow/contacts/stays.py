@@ -7,7 +7,6 @@ import numpy as np
 
 from rayflow.contacts.intervals import (
     SPAN,
-    SPAN_BITS,
     TOO_BROAD,
     Flags,
     Numbers,
@@ -16,12 +15,18 @@ from rayflow.contacts.intervals import (
     greatest,
     on_lane,
     ranges,
+    stable_order,
 )
 from rayflow.errors import QueryError
 from rayflow.times import DAY, HOUR, MINUTE
+from rayflow.turns import step_aside
 
 # A search must look back as far as the longest stay, so a week in bed is kept apart from a minute's call.
 LENGTH_CLASSES = (20 * MINUTE, 8 * HOUR, 8 * DAY)
+CELL_STAYS = 3
+SCATTERED = np.arange(1000) * (5**0.5 - 1) / 2 % 1  # shares of a list, in no rhythm that shifts could have
+ROW = np.dtype([("start", "i8"), ("end", "i8"), ("person", "i4"), ("doubt", "i4")])
+MANY_MATCHES = 200_000
 MOST_MATCHES = 20_000_000
 
 
@@ -66,83 +71,106 @@ class Meetings(NamedTuple):
 
 
 class RoomIndex:
-    """Stays by length class, room and start."""
+    """Stays in cells, by length class, room and time of starting.
+
+    A question's time goes on waiting for memory. So a table gives each cell's first row, where a binary search would
+    touch a dozen places, and each stay's fields lie side by side.
+    """
 
     def __init__(self, stays: Stays, rooms: int) -> None:
-        self.rooms = rooms
-        length = stays.end - stays.start
-        lane = sum((length > most) * np.int32(rooms) for most in LENGTH_CLASSES) + stays.room
-        self._longest = greatest(lane, length, (len(LENGTH_CLASSES) + 1) * rooms).reshape(
-            len(LENGTH_CLASSES) + 1, rooms
+        self.rooms, length = rooms, stays.end - stays.start
+        cell = sum((length > most) * np.int64(rooms) for most in LENGTH_CLASSES) + stays.room
+        self._longest = greatest(cell, length, (len(LENGTH_CLASSES) + 1) * rooms).reshape(-1, max(1, rooms))
+        del length
+        sample = np.sort(
+            stays.start[(SCATTERED * len(cell)).astype(int)] if len(cell) else np.zeros(len(SCATTERED), int)
         )
-        self._room_of_lane = np.tile(np.arange(rooms, dtype=np.int32), len(LENGTH_CLASSES) + 1)
-        keys = on_lane(lane, stays.start)
-        del length, lane
-        order = np.argsort(keys) if (keys[1:] < keys[:-1]).any() else slice(None)
-        self._keys, self._end = keys[order], stays.end[order]
-        self.person, self.doubt = stays.person[order], stays.doubt[order]
+        self._origin, last = sample[[2, -3]].tolist()  # a mistyped year must not stretch the slots
+        self._slots = 1 + len(cell) // (CELL_STAYS * max(1, rooms))
+        self._width = 1 + (last - self._origin) // self._slots
+        cell *= self._slots
+        cell += self._slot(stays.start)
+        self._firsts = np.zeros(self._longest.size * self._slots + 1, np.int32)
+        np.cumsum(np.bincount(cell, minlength=len(self._firsts) - 1), out=self._firsts[1:])
+        order = stable_order(cell)
+        self._rows = np.empty(len(order), ROW)
+        for name in ROW.names or ():
+            self._rows[name] = getattr(stays, name)[order]
 
     def __len__(self) -> int:
-        return len(self._keys)
+        return len(self._rows)
 
-    def stays(self, rows: Numbers) -> Stays:
-        return Stays(self.person[rows], self.room(rows), *self.times(rows), self.doubt[rows])
+    def during(self, room: Numbers, start: Ticks | int, end: Ticks | int, among: Flags | None = None) -> Stays:
+        """The stays, whole, that overlap any of these windows. `among` picks people."""
+        union = Presence(room, *(np.broadcast_to(edge, room.shape).clip(0) for edge in (start, end)))
+        start, end = union.starts & SPAN, union.ends & SPAN
+        window, rows = self._near(union.lane, start, end)
+        if among is not None:
+            theirs = np.flatnonzero(among[self._rows["person"][rows]])
+            window, rows = window[theirs], rows[theirs]
+        found = self._rows.take(rows)
+        # One that spans several windows comes with the first of them.
+        after = np.append(0, np.where(union.lane[1:] == union.lane[:-1], end[:-1], 0))
+        kept = (found["start"] < end[window]) & (found["end"] > start[window]) & (found["start"] >= after[window])
+        kept = np.flatnonzero(kept)
+        return Stays(
+            found["person"][kept],
+            union.lane[window[kept]],
+            found["start"][kept],
+            found["end"][kept],
+            found["doubt"][kept],
+        )
 
-    def room(self, rows: Numbers) -> Numbers:
-        return self._room_of_lane.take(self._keys[rows] >> SPAN_BITS)
+    def meet(self, sources: Stays, linger: Ticks) -> Meetings:
+        """With these stays as the targets. `linger` is for each room. Nobody meets themself."""
+        sources = sources.where(np.lexsort((sources.start, (sources.person.astype(np.int64) << 32) + sources.room)))
+        # Each stay answers for its room until the same person's next one there begins, so that nothing is found twice.
+        goes_on = (sources.person[1:] == sources.person[:-1]) & (sources.room[1:] == sources.room[:-1])
+        lane = np.zeros(len(sources.room), np.int64)
+        np.cumsum(~goes_on, out=lane[1:])
+        left = np.maximum.accumulate(on_lane(lane, sources.end)) & SPAN
+        until = left + linger[sources.room]
+        np.minimum(until[:-1], sources.start[1:], out=until[:-1], where=goes_on)
 
-    def find(self, room: Numbers, start: Ticks, end: Ticks) -> tuple[Ticks, Ticks]:
-        """Each overlap of one of these windows with a stay: the window's number and the stay's row."""
-        length_class, window = np.nonzero(self._longest[:, room])
-        base = on_lane(length_class * self.rooms + room[window], 0)
-        earliest = np.maximum(start[window] - self._longest[length_class, room[window]], 0)
-        first = np.searchsorted(self._keys, base + earliest)
-        counts = np.searchsorted(self._keys, base + end[window]) - first
-        if counts.sum() > MOST_MATCHES + len(self):
-            raise QueryError(TOO_BROAD)
-        rows, window = ranges(first, counts), np.repeat(window, counts)
-        overlaps = np.flatnonzero(self._end[rows] > start[window])
-        return window[overlaps], rows[overlaps]
-
-    def during(self, room: Numbers, start: Ticks | int, end: Ticks | int) -> Ticks:
-        """The rows, in order, of the stays that overlap any of these windows."""
-        start, end = (np.broadcast_to(edge, room.shape) for edge in (start, end))
-        union = Presence(room, np.maximum(start, 0), end)
-        rows = self.find(union.lane, union.starts & SPAN, union.ends & SPAN)[1]
-        return rows if (rows[1:] > rows[:-1]).all() else np.unique(rows)
-
-    def times(self, rows: Numbers) -> tuple[Ticks, Ticks]:
-        return self._keys[rows] & SPAN, self._end[rows]
+        window, rows = self._near(sources.room, sources.start, until)
+        found = self._rows.take(rows)
+        del rows
+        start, end = np.maximum(found["start"], sources.start[window]), np.minimum(found["end"], until[window])
+        kept = np.flatnonzero((start < end) & (found["person"] != sources.person[window]))
+        window, start, end = window[kept], start[kept], end[kept]
+        target, target_doubt = found["person"][kept], found["doubt"][kept]
+        del found, kept
+        return Meetings(
+            sources.person[window],
+            target,
+            sources.room[window],
+            start,
+            left[window],
+            end,
+            sources.doubt[window],
+            target_doubt,
+        )
 
     def periods(self, start: int, end: int, stays: int) -> list[tuple[int, int]]:
         """Cut a period into parts in which about so many stays begin."""
         every = max(1, stays // 64)
-        starts = np.sort(self._keys[::every] & SPAN)[:: stays // every]
+        starts = np.sort(self._rows["start"][::every])[:: stays // every]
         edges = np.unique(np.r_[start, starts[(start < starts) & (starts < end)], end]).tolist()
         return list(pairwise(edges)) if start < end else []
 
+    def _near(self, room: Numbers, start: Ticks, end: Ticks) -> tuple[Ticks, Ticks]:
+        """The rows that may overlap each window, with the window's number."""
+        longest = self._longest[:, room]
+        length_class, window = np.nonzero(longest)
+        cell = (length_class * self.rooms + room[window]) * self._slots
+        first = self._firsts[cell + self._slot(start[window] - longest[length_class, window])]
+        counts = self._firsts[cell + self._slot(end[window]) + 1] - first
+        if (matches := counts.sum()) > MOST_MATCHES + len(self):
+            raise QueryError(TOO_BROAD)
+        if matches > MANY_MATCHES:
+            step_aside()
+        return np.repeat(window, counts), ranges(first, counts)
 
-def meet(sources: Stays, targets: RoomIndex, linger: Ticks) -> Meetings:
-    """`linger` is for each room. Those who are on both sides meet themselves."""
-    sources = sources.where(np.lexsort((sources.start, sources.room, sources.person)))
-    # Each stay answers for its room until the same person's next one there begins, so that nothing is found twice.
-    goes_on = (sources.person[1:] == sources.person[:-1]) & (sources.room[1:] == sources.room[:-1])
-    lane = np.zeros(len(sources.room), np.int64)
-    np.cumsum(~goes_on, out=lane[1:])
-    left = np.maximum.accumulate(on_lane(lane, sources.end)) & SPAN
-    until = left + linger[sources.room]
-    np.minimum(until[:-1], sources.start[1:], out=until[:-1], where=goes_on)
-
-    windows = np.flatnonzero(sources.start < until)
-    window, rows = targets.find(sources.room[windows], sources.start[windows], until[windows])
-    window, (start, end) = windows[window], targets.times(rows)
-    return Meetings(
-        sources.person[window],
-        targets.person[rows],
-        sources.room[window],
-        np.maximum(start, sources.start[window], out=start),
-        left[window],
-        np.minimum(end, until[window], out=end),
-        sources.doubt[window],
-        targets.doubt[rows],
-    )
+    def _slot(self, moments: Ticks) -> Ticks:
+        slot = (moments - self._origin) // self._width
+        return np.minimum(np.maximum(slot, 0, out=slot), self._slots - 1, out=slot)

@@ -193,7 +193,6 @@ class Archive:
         try:
             yield details
         except Exception:
-            details["refused"] = True
+            self._auditor.note(action, people, **details, refused=True)
             raise
-        finally:
-            self._auditor.note(action, people, **details)
+        self._auditor.note(action, people, **details)

@@ -12,6 +12,7 @@ from typing_extensions import TypedDict
 
 from rayflow import times
 from rayflow.contacts.question import Period
+from rayflow.contacts.timeline import NOWHERE
 from rayflow.errors import ConflictError, NotFoundError, QueryError
 from rayflow.folders import Location
 from rayflow.footage.recording import Status
@@ -70,8 +71,8 @@ class Editor:
     def split_room(self, room: str, places: Sequence[str], name: str | None = None) -> Made:
         """Make a new room of some of a room's places."""
         state = self._current()
-        rooms, mapped, number = state.rooms, state.snapshot.map, state.rooms.find(room)
-        own = np.unique(mapped["place"].to_numpy()[rooms.whole[rooms.of_visits(mapped)] == number]).tolist()
+        v, rooms = state.timeline.visits, state.rooms
+        own = np.unique(v.place[(v.room == (number := rooms.find(room))) & (v.place != NOWHERE)]).tolist()
         numbers, chosen = {f"place-{place + 1}": place for place in own}, {fold(place) for place in places}
         if strangers := sorted(chosen - numbers.keys()):
             raise NotFoundError(
@@ -150,7 +151,7 @@ class Editor:
         """Remove a person's data for good, and keep it from coming back."""
         state = self._current()
         store, policy, owner = state.store, state.policy, state.store.opaque(fold(person))
-        rows = state.snapshot.recordings.to_pylist()
+        rows = state.recordings.to_pylist()
         planned = [trace for _, traces in plans.read(store) for trace in traces if trace.owner == owner]
         own = [row for row in rows if policy.trace(row).owner == owner]
         if not (own or planned or policy.erased_at(person) > NEVER or erasure.has_name(store, person)):

@@ -73,6 +73,6 @@ def prepare(state: State, file: Location | Upload, options: ImportOptions) -> tu
         already_in=change.sheet in state.sheets,
         instants=len(rows) - len(lasting),
         forbidden=len(lasting) - len(stays),
-        rooms_off_map=off_map if len(state.snapshot.visits) else [],
+        rooms_off_map=off_map if len(state.recordings) else [],
     )
     return change, Imported(PurePosixPath(str(file)).name, stays), report

@@ -5,12 +5,9 @@ from copy import copy
 from datetime import UTC, datetime
 from functools import cached_property
 
-import pyarrow as pa
-
 from rayflow.contacts import assemble
 from rayflow.contacts.question import Site
 from rayflow.contacts.timeline import Timeline
-from rayflow.errors import StoreError
 from rayflow.names import fold
 from rayflow.store import changes, erasure, imports, rules
 from rayflow.store.changes import Log
@@ -24,40 +21,42 @@ class State:
     """Reading one carries out any erasure or expiry that is due. The visits are read only when they are needed."""
 
     def __init__(self, store: Store, log: Log | None = None) -> None:
-        self.read_at = datetime.now(UTC)
-        self.store, self.log = store, Log.read(store, log)
-        self.policy = Policy(store, self.log)
-        if erasure.sweep_if_due(store, self.policy):
-            self.log = Log.read(store, self.log)
-        heads = store.read(assemble.NEEDS)
-        self.heads, self.snapshot = list(heads), next(iter(heads.values()), EMPTY)
-        self.rooms = Rooms(self.snapshot.rooms, self.log)
-        self.version = version_of(self.heads, self.log, self.policy)
-
-    @cached_property
-    def site(self) -> Site:
-        own = {fold(change.name): change.rule for _, change in self.log.standing(changes.SetRule)}
-        return Site(self.log.zone, rules.presets() | own, self.rooms)
+        self.store = store
+        self._read(log)
 
     @cached_property
     def timeline(self) -> Timeline:
-        sheets = ((change, imports.read(self.store, change.sheet)) for change in self.sheets.values())
-        try:
-            return assemble.assemble(self.snapshot, sheets, self.rooms, self.log)
-        except FileNotFoundError as error:
-            raise StoreError(f"{error.filename or error} is missing. Restore it from a backup.") from error
-        finally:
-            pa.default_memory_pool().release_unused()
-
-    @cached_property
-    def sheets(self) -> dict[str, changes.Import]:
-        return {change.sheet: change for _, change in self.log.standing(changes.Import)}
+        """If a run has replaced the snapshot by now, the whole state moves on to the new one."""
+        while list(heads := self.store.read(assemble.NEEDS)) != self.heads:
+            self._read(self.log)
+        assembly = assemble.Assembly(self.recordings, self.rooms, self.log)
+        if heads:
+            assembly.add_footage(heads[self.heads[0]].visits, heads[self.heads[0]].map)
+        else:
+            assembly.add_footage(*(schema.empty_table() for schema in assemble.NEEDS.values()))
+        del heads
+        for change in self.sheets.values():
+            assembly.add_sheet(change, imports.read(self.store, change.sheet))
+        return assembly.timeline()
 
     def inherit(self, older: "State") -> None:
         """Take an older state's visits, if the changes since then have moved none of them."""
         if self._placing() == older._placing():
             self.timeline = copy(older.timeline)
             self.timeline.rooms = self.rooms
+
+    def _read(self, known: Log | None) -> None:
+        self.read_at, self.log = datetime.now(UTC), Log.read(self.store, known)
+        self.policy = Policy(self.store, self.log)
+        if erasure.sweep_if_due(self.store, self.policy):
+            self.log = Log.read(self.store, self.log)
+        heads = self.store.read(["recordings", "rooms"])
+        snapshot = next(iter(heads.values()), EMPTY)
+        self.heads, self.recordings, self.rooms = list(heads), snapshot.recordings, Rooms(snapshot.rooms, self.log)
+        self.version = version_of(self.heads, self.log, self.policy)
+        self.sheets = {change.sheet: change for _, change in self.log.standing(changes.Import)}
+        own = {fold(change.name): change.rule for _, change in self.log.standing(changes.SetRule)}
+        self.site = Site(self.log.zone, rules.presets() | own, self.rooms)
 
     def _placing(self) -> object:
         listed = [self.rooms.find(name) for change in self.sheets.values() for name in change.rooms]

@@ -32,21 +32,24 @@ class AuditLog:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._waiting: list[Event] = []
-        self._adding, self._writing = Lock(), Lock()
-        self._written_at, self._timer_set = -BURST_SECONDS, False
+        self.added = self.written = 0
+        self._counting, self._timing, self._writing = Lock(), Lock(), Lock()
+        self._written_at = -BURST_SECONDS
 
-    def add(self, event: Event, *, at_once: bool) -> None:
-        at_once = at_once or time.monotonic() > self._written_at + BURST_SECONDS
-        with self._adding:
+    def add(self, event: Event) -> None:
+        with self._counting:
             self._waiting.append(event)
-            if not at_once and not self._timer_set:
-                timer = Timer(BURST_SECONDS, self._end_burst)
-                timer.daemon, self._timer_set = False, True  # the program's exit waits for it
-                timer.start()
-        if at_once:
-            self._flush()
+            self.added += 1
 
-    def _flush(self) -> None:
+    def flush_soon(self) -> None:
+        if time.monotonic() > self._written_at + BURST_SECONDS:
+            self.flush()
+        elif self._timing.acquire(blocking=False):
+            timer = Timer(BURST_SECONDS, self._end_burst)
+            timer.daemon = False  # the program's exit waits for it
+            timer.start()
+
+    def flush(self) -> None:
         with self._writing:
             if events := self._waiting.copy():
                 name = f"audit/{datetime.now(UTC):%Y-%m-%d/%H%M%S%f}-{secrets.token_hex(4)}.jsonl"
@@ -57,17 +60,16 @@ class AuditLog:
                         f"Nothing is done without the audit log, which can't be written: {error}"
                     ) from error
                 del self._waiting[: len(events)]
-                self._written_at = time.monotonic()
+                self.written, self._written_at = self.written + len(events), time.monotonic()
 
     def _end_burst(self) -> None:
-        with self._adding:
-            self._timer_set = False
+        self._timing.release()
         if self._store.folder.exists():  # a store that has been removed must not come back
-            self._flush()
+            self.flush()
 
 
 class Auditor:
-    """The audit log, for one user. The service writes every event before it answers."""
+    """The audit log, for one user. For a token's holder, the service flushes it before each response."""
 
     def __init__(self, store: Store, log: AuditLog | None = None, token: str | None = None) -> None:
         self._store, self._log, self._token = store, log or AuditLog(store), token
@@ -81,7 +83,11 @@ class Auditor:
             people=[self._store.opaque(fold(person)) for person in people if person],
             details={name: value for name, value in details.items() if value is not None},
         )
-        self._log.add(event, at_once=at_once or bool(self._token))
+        self._log.add(event)
+        if at_once:
+            self._log.flush()
+        elif not self._token:
+            self._log.flush_soon()
 
 
 def read(store: Store, day: date | None = None) -> Iterator[Event]:

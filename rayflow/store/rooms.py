@@ -75,7 +75,7 @@ class Rooms:
     def of_visits(self, mapped: pa.Table) -> NDArray[np.int64]:
         """The room of each visit on the map after splits, but before merges."""
         place, room = mapped["place"].to_numpy(), mapped["room"].to_numpy()
-        moved = np.full(max([place.max(initial=0), *self.moved]) + 1, -1)
+        moved = np.full(max([place.max(initial=0), *self.moved]) + 1, -1, room.dtype)
         moved[list(self.moved)] = list(self.moved.values())
         return np.asarray(np.where(moved[place] < 0, room, moved[place]))
 

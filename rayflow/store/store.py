@@ -3,7 +3,7 @@
 import hmac
 import json
 import secrets
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import TypeVar
@@ -113,12 +113,13 @@ class Store:
             if names == self.folder.names("snapshots"):
                 return [name for name in complete if _generation(name) == _generation(complete[-1])]
 
-    def read(self, tables: Collection[str] = Snapshot._fields) -> dict[str, Snapshot]:
-        """The heads by name, with only the given tables filled in."""
+    def read(self, tables: Collection[str] | Mapping[str, pa.Schema] = SNAPSHOT_SCHEMAS) -> dict[str, Snapshot]:
+        """The heads by name, with only the given tables filled in, and of those only a given schema's columns."""
+        schemas = tables if isinstance(tables, Mapping) else {name: SNAPSHOT_SCHEMAS[name] for name in tables}
         while True:
             heads = self.heads()
             try:
-                return {head: EMPTY._replace(**{name: self._table(head, name) for name in tables}) for head in heads}
+                return {head: self._snapshot(head, schemas) for head in heads}
             except FileNotFoundError as error:
                 if heads == self.heads():  # otherwise a run replaced them while they were being read
                     raise StoreError(f"{error.filename or error} is missing. Restore it from a backup.") from error
@@ -157,8 +158,9 @@ class Store:
                 revised = revision(max(theirs, key=lambda snapshot: len(snapshot.recordings)))
             head = self.publish(revised, replacing=list(heads))
 
-    def _table(self, head: str, name: str) -> pa.Table:
-        return get_table(self.folder, f"snapshots/{head}/{name}.parquet", SNAPSHOT_SCHEMAS[name])
+    def _snapshot(self, head: str, schemas: Mapping[str, pa.Schema]) -> Snapshot:
+        files = {name: f"snapshots/{head}/{name}.parquet" for name in schemas}
+        return EMPTY._replace(**{name: get_table(self.folder, file, schemas[name]) for name, file in files.items()})
 
 
 def read_ahead(read: Callable[[str], T], names: Sequence[str]) -> Iterator[T]:
