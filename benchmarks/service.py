@@ -93,7 +93,7 @@ async def empty(_):
     return ""
 
 
-def main(store, copies=1):
+def main(store, copies=2):
     token = tokens.create(Store.open(store), "benchmark", tokens.Role.CURATOR)
     with embedded_ray():
         serve.start(http_options={"host": deployment.HOST, "port": PORT}, logging_config=deployment.QUIET)

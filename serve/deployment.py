@@ -36,7 +36,7 @@ def application(arguments: dict[str, str]) -> serve.Application:
 
 
 @contextmanager
-def serving(store: str, port: int, replicas: int = 1) -> Iterator[str]:
+def serving(store: str, port: int, replicas: int) -> Iterator[str]:
     """Serve for the length of the block, at the address that it is given."""
     try:
         socket.create_server((HOST, port)).close()

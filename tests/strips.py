@@ -5,10 +5,13 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 
+from rayflow.evaluation.staging import START
 from rayflow.places.graph import place_graph
 from rayflow.places.link import link
 from rayflow.places.merge import merge
-from rayflow.store.tables import ANCHORS, EMPTY, VECTOR_LENGTH, to_column
+from rayflow.store.changes import Log
+from rayflow.store.store import Store
+from rayflow.store.tables import ANCHORS, EMPTY, RECORDINGS, VECTOR_LENGTH, to_column
 from rayflow.vision.features import FEATURE
 
 IN_VIEW = 120  # things
@@ -62,9 +65,13 @@ def samples(views, offsets=None, seed=0):
     )
 
 
+def graph_of(views, seed):
+    return place_graph(samples(views, seed=seed), len(views), "cpu")
+
+
 def mapped(recordings, batches=1, survey=()):
     """`survey` is rows of recording, start, end and room."""
-    graphs = [(str(n), place_graph(samples(views, seed=n), len(views), "cpu")) for n, views in enumerate(recordings)]
+    graphs = [(str(n), graph_of(views, n)) for n, views in enumerate(recordings)]
     anchors = [dict(zip(ANCHORS.names, (str(row[0]), *row[1:]), strict=True)) for row in survey]
     snapshot = EMPTY._replace(anchors=pa.Table.from_pylist(anchors, ANCHORS))
     for batch in np.array_split(np.arange(len(recordings)), batches):
@@ -79,3 +86,22 @@ def by_second(snapshot, recordings, column="room"):
         for second in range(int(visit["start_offset"]), int(visit["end_offset"])):
             found[int(visit["fingerprint"])][second] = value
     return found
+
+
+def add_footage(location, shifts):
+    """What a run does with each person's views, all from the same moment."""
+    store = Store.create(location)
+
+    def revision(snapshot):
+        first = len(snapshot.recordings)
+        files = [
+            {"path": f"{person}/x.mp4", "person": person, "fingerprint": person, "opening": person} for person in shifts
+        ]
+        files = [{**file, "status": "ok", "start": START, "seconds": len(shifts[file["person"]])} for file in files]
+        graphs = [(person, graph_of(views, first + n)) for n, (person, views) in enumerate(shifts.items())]
+        recordings = pa.concat_tables([snapshot.recordings, pa.Table.from_pylist(files, RECORDINGS)])
+        return merge(link(snapshot, graphs, "cpu"), Log.read(store))._replace(recordings=recordings)
+
+    if not store.heads():
+        store.publish(EMPTY, [])
+    store.revise(revision)

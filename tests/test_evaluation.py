@@ -46,7 +46,7 @@ def test_errors_in_minutes_fragments_and_the_picture(tmp_path):
     assert cv2.imread(str(tmp_path / "confusion.png")).std() > 10
 
 
-@pytest.mark.parametrize(("stay", "message"), [(("z", 0, 1, "x"), "line 2: nobody"), (("a", 50, 60, "x"), "None of")])
+@pytest.mark.parametrize(("stay", "message"), [(("z", 0, 1, "x"), "line 2: Nobody"), (("a", 50, 60, "x"), "None of")])
 def test_labels_that_miss_the_store_are_refused(tmp_path, stay, message):
     with pytest.raises(SheetError, match=message):
         archive_of([("a", 0, 10, 0)]).evaluate(write_stays(tmp_path / "labels.csv", [stay]))

@@ -102,7 +102,7 @@ def submit(
 def serve(
     store: StoreOption,
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
-    replicas: Annotated[int, typer.Option(min=1, max=64, help="Processes, each with the visits in memory.")] = 1,
+    replicas: Annotated[int, typer.Option(min=1, max=64, help="Processes, each with the visits in memory.")] = 2,
 ) -> None:
     """Answer questions over HTTP, on this machine's loopback address, until stopped."""
     from rayflow.serve.deployment import serving

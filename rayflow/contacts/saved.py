@@ -15,6 +15,7 @@ from rayflow.contacts.timeline import NOWHERE, Source, Timeline, Visits, doubts
 from rayflow.names import fold
 from rayflow.store.answers import REMOVED
 from rayflow.store.changes import Log
+from rayflow.store.imports import NAMELESS
 from rayflow.store.rooms import Rooms
 from rayflow.store.tables import EMPTY, ROOMS
 
@@ -70,7 +71,7 @@ def keep(answer: Answer, name: str, as_of: datetime) -> tuple[Saved, pa.Table]:
         took_part[at] = near.during(np.array(t.choices[v.doubt[row[0]]]), v.start[row], v.end[row]).any()
     visits = t.table(np.union1d(rows[took_part], e.rows))
     # A sheet's name may hold a person's, where an erasure would not find it.
-    path = pc.if_else(visits["line"].is_null(), visits["path"], "an imported sheet")
+    path = pc.if_else(visits["line"].is_null(), visits["path"], NAMELESS)
     document = Saved(
         id=name,
         saved=datetime.now(UTC).isoformat(),

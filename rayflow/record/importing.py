@@ -48,7 +48,10 @@ def prepare(state: State, file: Location | Upload, options: ImportOptions) -> tu
     until = times.read_time(options.until, zone) if options.until else None
     rows = read_table(file, zone, options.dates, until, options.encoding)
     lasting = rows.filter(pc.less(rows["start"], rows["end"]))
-    stays = lasting.filter(state.policy.keeps_stays(lasting, datetime.now(UTC))).combine_chunks()
+    name, stays = Imported(PurePosixPath(str(file)).name, lasting).only(
+        state.policy.keeps_stays(lasting, datetime.now(UTC))
+    )
+    stays = stays.combine_chunks()
     people, rooms = (stays[name].unique().cast(pa.string()).to_pylist() for name in ("person", "room"))
     if len(people) > MOST_PEOPLE or len(rooms) > MOST_ROOMS:
         raise SheetError(f"{file} has over {MOST_PEOPLE} people or {MOST_ROOMS} rooms. Are the columns the right ones?")
@@ -75,4 +78,4 @@ def prepare(state: State, file: Location | Upload, options: ImportOptions) -> tu
         forbidden=len(lasting) - len(stays),
         rooms_off_map=off_map if len(state.recordings) else [],
     )
-    return change, Imported(PurePosixPath(str(file)).name, stays), report
+    return change, Imported(name, stays), report

@@ -108,13 +108,9 @@ def _sweep_sheets(store: Store, policy: Policy, log: Log) -> None:
     written = {change.sheet: entry.time for entry, change in log.standing(changes.Import)}
     for sheet in imports.sheets(store):
         with suppress(FileNotFoundError):  # an import that is under way sweeps when it ends
-            file, stays = imports.read(store, sheet)
-            if not (kept := policy.keeps_stays(stays, written.get(sheet, NEVER))).all():
-                gone = stays["person"].filter(~kept).cast(pa.string()).unique().to_pylist()
-                named = any(
-                    fold(person) in fold(file.replace("_", " ").replace("-", " ")) + fold(file) for person in gone
-                )
-                imports.write(store, sheet, imports.Imported(sheet if named else file, stays.filter(kept)))
+            imported = imports.read(store, sheet)
+            if not (kept := policy.keeps_stays(imported.stays, written.get(sheet, NEVER))).all():
+                imports.write(store, sheet, imported.only(kept))
 
 
 def _sweep_answers(store: Store, policy: Policy) -> None:

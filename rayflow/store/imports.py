@@ -2,16 +2,28 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
+from rayflow.names import fold
 from rayflow.store.parquet import get_table, put_table
 from rayflow.store.store import Store
 from rayflow.store.tables import STAYS
+
+NAMELESS = "an imported sheet"
 
 
 class Imported(NamedTuple):
     file: str  # what the sheet was called
     stays: pa.Table
+
+    def only(self, kept: NDArray[np.bool_]) -> "Imported":
+        """Without the other rows, and without the file's name if that has one of their people's."""
+        gone, letters = self.stays["person"].filter(~kept).unique().to_pylist(), _letters(self.file)
+        return Imported(
+            NAMELESS if any(_letters(person) in letters for person in gone) else self.file, self.stays.filter(kept)
+        )
 
 
 def sheets(store: Store) -> list[str]:
@@ -33,3 +45,7 @@ def write(store: Store, sheet: str, imported: Imported) -> None:
 
 def remove(store: Store, sheet: str) -> None:
     store.folder.remove(f"imports/{sheet}")
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, fold(name)))
