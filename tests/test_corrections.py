@@ -175,3 +175,12 @@ def test_a_saved_answer_is_compared_with_todays(tmp_path):
         ["more"],
     ]
     assert [found["changed"][0][when]["direct_seconds"] for when in ("then", "now")] == [10, 20]
+
+
+def test_rooms_with_different_names_are_not_joined_by_new_footage(tmp_path):
+    for store, names in (tmp_path / "one name", ["A"]), (tmp_path / "two", ["A", "B"]):
+        add_footage(store, {"ana": working(0, 0)[2:-2], "ben": working(0, 2)[2:-2], "eve": round_of(1, 2)})
+        for number, name in enumerate(names):
+            Editor.open(store).name_room(f"room-{2 - number}", name)
+        add_footage(store, {person: working(0, 0) + working(0, 2) for person in ("chloe", "dev")})
+        assert rooms_of(store, "ben") + rooms_of(store, "ana") == [names[0], names[-1]]

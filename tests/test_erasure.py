@@ -61,13 +61,13 @@ def test_an_erased_person_leaves_no_trace_and_stays_out(cli, ward_copy, tmp_path
 
 
 def test_rooms_that_only_the_erased_person_held_together_stay_whole(tmp_path):
-    add_footage(
-        tmp_path, {"ana": working(0, 0) + working(0, 1), "ben": working(0, 0)[2:-2], "chloe": working(0, 1)[2:-2]}
-    )
-    before = seconds(Archive.open(tmp_path).contacts("ben"))
+    one_way, other_way = (working(0, facing)[2:-2] for facing in (0, 2))
+    elsewhere = [*working(1, 0), DARK, *working(2, 0)]
+    add_footage(tmp_path, {"ana": working(0, 0) + working(0, 2), "ben": one_way, "chloe": other_way, "eve": elsewhere})
     Editor.open(tmp_path).erase("ana")
-    add_footage(tmp_path, {"dev": [*working(0, 1)[2:-2], DARK, *working(1, 0)]})
-    assert seconds(Archive.open(tmp_path).contacts("ben")) == {"chloe": before["chloe"], "dev": (28, 0)}
+    for late in ("dev", "fay"):
+        add_footage(tmp_path, {late: other_way})
+    assert seconds(Archive.open(tmp_path).contacts("ben")) == dict.fromkeys(["chloe", "dev", "fay"], (28, 0))
 
 
 def test_an_erasure_that_was_cut_short_is_finished_by_the_next_reader_and_takes_a_killed_runs_work():

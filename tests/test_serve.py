@@ -225,7 +225,8 @@ def test_schemathesis_finds_no_server_error(service, tmp_path):
     for name, where in product(real, ("query", "body")):
         config += f'"{where}.{name}" = {{dictionary = "{name}", probability = 0.5}}\n'
     (tmp_path / "schemathesis.toml").write_text(config)
-    options = "--checks not_a_server_error,response_schema_conformance,status_code_conformance --phases fuzzing --max-examples 20 --seed 1"
+    options = "--checks not_a_server_error,response_schema_conformance,status_code_conformance"
+    options += " --phases fuzzing --max-examples 20 --seed 1"
     command = [
         Path(sys.executable).with_name("schemathesis"),
         "run",

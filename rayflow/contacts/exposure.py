@@ -33,6 +33,7 @@ class Exposure:
         self.case = t.number(terms.case) if terms.case else self._people
         self.rows = t.rows_of(self.case, terms.start, terms.end) if terms.case else np.zeros(0, np.int64)
         self.stays = t.stays(self.rows).within(terms.start, terms.end) if terms.case else self._in_room(t)
+        self._room: Numbers | None  # of each spot, by place
         self._own, self._index, self._room = (
             self._by_place(t) if terms.rule.by == "place" else (self.stays, t.index, None)
         )

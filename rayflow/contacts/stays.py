@@ -1,7 +1,7 @@
 """Stays in rooms, an index of them, and the one join that every question rests on."""
 
 from itertools import pairwise
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -38,7 +38,7 @@ class Stays(NamedTuple):
     doubt: Numbers  # 0 if the room is sure; else one of the timeline's `choices`, negative for a copy in a rival room
 
     def where(self, rows: Flags | Numbers) -> Self:
-        return type(self)(*(column[rows] for column in self))
+        return type(self)._make(column[rows] for column in self)
 
     def within(self, start: Ticks | int, end: Ticks | int) -> Self:
         clipped = self._replace(start=np.maximum(self.start, start), end=np.minimum(self.end, end))
@@ -63,7 +63,7 @@ class Meetings(NamedTuple):
 
     def where(self, rows: Flags | Numbers) -> Self:
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
-        return self if len(rows) == len(self.start) else type(self)(*(column[rows] for column in self))
+        return self if len(rows) == len(self.start) else type(self)._make(column[rows] for column in self)
 
     @classmethod
     def joined(cls, *parts: Self) -> Self:
@@ -79,7 +79,7 @@ class RoomIndex:
 
     def __init__(self, stays: Stays, rooms: int) -> None:
         self.rooms, length = rooms, stays.end - stays.start
-        cell = sum((length > most) * np.int64(rooms) for most in LENGTH_CLASSES) + stays.room
+        cell: Any = sum((length > most) * np.int64(rooms) for most in LENGTH_CLASSES) + stays.room
         self._longest = greatest(cell, length, (len(LENGTH_CLASSES) + 1) * rooms).reshape(-1, max(1, rooms))
         del length
         sample = np.sort(
@@ -111,8 +111,8 @@ class RoomIndex:
         found = self._rows.take(rows)
         # One that spans several windows comes with the first of them.
         after = np.append(0, np.where(union.lane[1:] == union.lane[:-1], end[:-1], 0))
-        kept = (found["start"] < end[window]) & (found["end"] > start[window]) & (found["start"] >= after[window])
-        kept = np.flatnonzero(kept)
+        overlaps = (found["start"] < end[window]) & (found["end"] > start[window])
+        kept = np.flatnonzero(overlaps & (found["start"] >= after[window]))
         return Stays(
             found["person"][kept],
             union.lane[window[kept]],
@@ -172,5 +172,6 @@ class RoomIndex:
         return np.repeat(window, counts), ranges(first, counts)
 
     def _slot(self, moments: Ticks) -> Ticks:
-        slot = (moments - self._origin) // self._width
-        return np.minimum(np.maximum(slot, 0, out=slot), self._slots - 1, out=slot)
+        slot: Ticks = (moments - self._origin) // self._width
+        np.minimum(np.maximum(slot, 0, out=slot), self._slots - 1, out=slot)
+        return slot

@@ -1,6 +1,6 @@
 """Turn everyone's visits and the links between them into the map."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -9,62 +9,82 @@ from numpy.typing import NDArray
 
 from rayflow.places.doubt import doubt
 from rayflow.places.evidence import weigh
-from rayflow.places.identity import carry_over, room_table
+from rayflow.places.identity import carry_over, joined_against_names, room_table, strayed
 from rayflow.places.rooms import group_into_rooms
-from rayflow.places.walk import Numbers, Pairs, Walk
+from rayflow.places.walk import Flags, Floats, Numbers, Pairs, Walk
 from rayflow.store.changes import Log
 from rayflow.store.rooms import Rooms
 from rayflow.store.tables import MAP, Snapshot
 
 
-def merge(snapshot: Snapshot, log: Log | None = None, *, new_survey: bool = False) -> Snapshot:
-    """Extend the map to all visits. Rooms and places keep their numbers.
+class _Drawn(NamedTuple):
+    """For each visit."""
 
-    A visit stays in its room if that is settled or a change in the log refers to it, unless there is a new survey.
+    group: Numbers
+    confidence: Floats
+    rivals: pa.Array  # groups
+    at_stop: Flags
+
+
+def merge(snapshot: Snapshot, log: Log | None = None, *, new_survey: bool = False) -> Snapshot:
+    """Draw the map of all visits afresh. Rooms and places keep their numbers.
+
+    More footage mends mistakes, so as few rooms as may be are fixed: those that were split, those with different names
+    that would be joined, and those that an erasure would change. A new survey frees the last kind.
     """
-    visits, links, old = snapshot.visits, snapshot.links, snapshot.map
-    if not len(visits):
+    visits, old = snapshot.visits, snapshot.map
+    if not len(visits) or (len(old) == len(visits) and pc.all(old["settled"]).as_py() and not new_survey):
         return snapshot
     held = Rooms(snapshot.rooms, log or Log()).held(snapshot)
     had_names = [None] * len(held.rooms) if new_survey else held.rooms["name"].to_pylist()
-    settled = _padded(old["settled"].to_numpy() & (not new_survey), len(visits), False)
-    was_in = _padded(held.room, len(visits), -1)
-    fixed = settled | _padded(held.fixed & (not new_survey), len(visits), False)
-
     names, surveyed = _surveyed(visits, snapshot.anchors)
     numbers = [had_names.index(name) if name in had_names else len(had_names) + n for n, name in enumerate(names)]
-    anchor = np.where(fixed, was_in, np.array([*numbers, -1])[surveyed])
-    if visits["score"].null_count == 0:  # a published method, whose places serve as rooms
-        group, confidence = visits["place"].to_numpy(), visits["score"].to_numpy().astype(float)
-        rivals = pa.array([[]] * len(visits), MAP.field("rivals").type)
-    else:
-        strengths = Pairs(links["visit"].to_numpy(), links["other"].to_numpy(), links["strength"].to_numpy())
-        walk = Walk(visits, strengths, anchor, surveyed >= 0)
-        evidence = weigh(walk, visits, strengths, links["similarity"].to_numpy())
-        step_room = np.unique(group_into_rooms(walk, evidence), return_inverse=True)[1]
-        step_confidence, step_rivals = doubt(walk, step_room, evidence.believed)
-        group, confidence = step_room[walk.step], step_confidence[walk.step]
-        rivals = pa.array(step_rivals, MAP.field("rivals").type).take(walk.step)
-
+    by_survey, was_in = np.array([*numbers, -1])[surveyed], _padded(held.room, len(visits), -1)
     seconds = np.subtract(visits["end_offset"], visits["start_offset"])
-    weights = seconds + seconds.sum() * (anchor == was_in)  # a room that is fixed keeps its number, whatever joins it
-    room_of = carry_over(group, was_in, weights, len(held.rooms))
-    room, rivals = room_of[group], pa.ListArray.from_arrays(rivals.offsets, room_of[rivals.values.to_numpy()])
+
+    settled = _padded(old["settled"].to_numpy() & (not new_survey), len(visits), False)
+    if settled.any() and settled[: len(old)].all():  # since the last merge, an erasure has taken links away
+        rest = _draw(snapshot, by_survey[: len(old)], surveyed[: len(old)] >= 0)
+        settled &= np.isin(was_in, strayed(held.room, rest.group, seconds[: len(old)] * rest.at_stop))
+    fixed = settled | np.isin(was_in, held.split)
+    while True:
+        anchor = np.where(fixed, was_in, by_survey)
+        drawn = _draw(snapshot, anchor, surveyed >= 0)
+        weights = seconds + seconds.sum() * (anchor == was_in)  # a fixed room keeps its number, whatever joins it
+        room_of = carry_over(drawn.group, was_in, weights, len(held.rooms))
+        room = room_of[drawn.group]
+        if not (clashing := np.isin(was_in, joined_against_names(held, was_in, room, seconds)) & ~fixed).any():
+            break
+        fixed |= clashing
+
     # A look-alike in two rooms is two places.
     spot = np.unique((room << 32) + visits["place"].to_numpy(), return_inverse=True)[1]
     place = carry_over(spot, _padded(old["place"].to_numpy(), len(visits), -1), seconds, held.places)[spot]
-
-    doubts = pa.concat_tables(
-        [pa.table([confidence.round(3), rivals], ["confidence", "rivals"]), old.select(["confidence", "rivals"])]
-    )
-    doubts = doubts.take(np.arange(len(visits)) + len(visits) * fixed)
+    rivals = pa.ListArray.from_arrays(drawn.rivals.offsets, room_of[drawn.rivals.values.to_numpy()])
     named = {int(room[row]): names[surveyed[row]] for row in np.flatnonzero(surveyed >= 0)}
     named = {number: name for number, name in named.items() if name not in had_names}
     named |= {number: name for number, name in enumerate(had_names) if name}
     return snapshot._replace(
-        map=pa.table([visits["visit"], place, room, *doubts.columns, settled], schema=MAP),
+        map=pa.table([visits["visit"], place, room, drawn.confidence.round(3), rivals, settled], schema=MAP),
         rooms=room_table(held, was_in, room, seconds, named),
     )
+
+
+def _draw(snapshot: Snapshot, anchor: Numbers, surveyed: Flags) -> _Drawn:
+    """Of the first visits, as many as there are anchors."""
+    visits, links = snapshot.visits[: len(anchor)], snapshot.links.filter(pc.field("visit") < len(anchor))
+    if visits["score"].null_count == 0:  # a published method, whose places serve as rooms
+        none = pa.array([[]] * len(visits), MAP.field("rivals").type)
+        return _Drawn(
+            visits["place"].to_numpy(), visits["score"].to_numpy().astype(float), none, np.ones_like(surveyed)
+        )
+    strengths = Pairs(links["visit"].to_numpy(), links["other"].to_numpy(), links["strength"].to_numpy())
+    walk = Walk(visits, strengths, anchor, surveyed)
+    evidence = weigh(walk, visits, strengths, links["similarity"].to_numpy())
+    group = np.unique(group_into_rooms(walk, evidence), return_inverse=True)[1]
+    confidence, rivals = doubt(walk, group, evidence.believed)
+    listed = pa.array(rivals, MAP.field("rivals").type).take(walk.step)
+    return _Drawn(group[walk.step], confidence[walk.step], listed, walk.is_stop[walk.step])
 
 
 def _padded(values: NDArray[Any], length: int, filler: int) -> NDArray[Any]:

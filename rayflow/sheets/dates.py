@@ -23,6 +23,7 @@ CLOCK = re.compile(
     r"(?P<hour>\d\d?)(?:[:.h](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?P<part>[.,]\d+)?)?|(?= ?[ap]))"
     r" ?(?:(?P<half>[ap])\.? ?m\.?)? ?(?:(?P<utc>z|utc|gmt)?(?P<offset>[+-]\d\d(?::?\d\d)?)?|(?P<zone>[a-z]{3,5}))"
 )
+SERIAL = re.compile(r"[3-7]\d{4}([.,]\d+)?")  # a spreadsheet's own count of days
 SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
 
 
@@ -48,6 +49,9 @@ def read_times(
         return SheetError(f"{sheet.where(row)}: the {columns[column]} {spellings[spelling]!r} {text}")
 
     plain = [" ".join(text.casefold().split()) for text in spellings]
+    serials = {n: match[1] for n, text in enumerate(plain) if (match := SERIAL.fullmatch(text))}
+    if serials and not any(serials.values()):  # otherwise a whole number is a midnight
+        raise fault(min(serials), "has no time of day.")
     days = {match["day"]: n for n, text in enumerate(plain) if (match := CLOCK.fullmatch(text))}
     orders: list[Order] = [order] if order else list(get_args(Order))
     for day, spelling in days.items():
@@ -76,7 +80,7 @@ def read_times(
 def _moment(text: str, order: Order, zone: tzinfo | None) -> datetime:
     if re.fullmatch(r"\d{10}(\.\d+)?|\d{13}", text):  # Unix time
         return datetime.fromtimestamp(float(text) / (1000 if len(text) == 13 and text.isdigit() else 1), UTC)
-    if re.fullmatch(r"[3-7]\d{4}[.,]\d{4,}", text):  # a spreadsheet's own count of days
+    if SERIAL.fullmatch(text):
         return SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
     if _readings(text):
         raise ValueError("has no time of day.")

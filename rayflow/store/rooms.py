@@ -30,10 +30,11 @@ class Room:
 
 
 class Held(NamedTuple):
-    """What a new merge must keep, because a change refers to it."""
+    """What a new merge must know of the changes."""
 
     room: NDArray[np.int64]  # of each visit on the map, after splits
-    fixed: NDArray[np.bool_]  # whether it must stay there
+    split: list[int]  # the rooms on either side of a split
+    named: dict[int, int]  # for each room that is part of a named one, that one
     rooms: pa.Table  # the map's, and those that were split from them
     names: frozenset[str]  # folded, that no new room may have as its id
     places: int  # below which no new place may be numbered
@@ -48,10 +49,13 @@ class Rooms:
         self.moved: dict[int, int] = {}  # the room of each place that was split off
         self._numbers = {room.id: number for number, room in enumerate(self.all)}
         self._called = {fold(room.name): number for number, room in enumerate(self.all) if room.name}  # now or before
-        self._touched: set[int] = set()
+        self._parted: set[int] = set()
+        self._marked: set[int] = set()  # private or not, by a curator
         for entry in log.entries:
             self._play(entry.change, entry.id in log.undone)
-        self._touched.update(self.find(name) for _, sheet in log.standing(changes.Import) for name in sheet.rooms)
+        for number, origin in enumerate(table["origin"].to_pylist()):  # a part of a toilet may be the toilet
+            if origin is not None and self._root(number) not in self._marked:
+                self.all[self._root(number)].private |= self.all[self._root(origin)].private
         self.whole = np.array([self._root(number) for number in range(len(self.all))], np.int32)
         self.labels = [room.label for room in self.all]
         self.off_map = np.array([not room.on_map for room in self.all], bool)
@@ -81,14 +85,18 @@ class Rooms:
 
     def held(self, snapshot: Snapshot) -> Held:
         room = self.of_visits(snapshot.map)
-        kept = np.isin(self.whole, self.whole[list(self._touched)])
         split = sorted({number for number in self.moved.values() if number >= len(self._table)})
         stored = np.arange(len(self.all))
         stored[split] = len(self._table) + np.arange(len(split))
         rows = [{"room": stored[number], "id": self.all[number].id} for number in split]
         return Held(
             stored[room],
-            kept[room],
+            [int(stored[number]) for number in self._parted if number < len(self._table) or number in split],
+            {
+                int(stored[number]): int(self.whole[number])
+                for number in [*range(len(self._table)), *split]
+                if self.all[self.whole[number]].name
+            },
             pa.concat_tables([self._table, pa.Table.from_pylist(rows, self._table.schema)]),
             frozenset(self._called),
             int(max([snapshot.map["place"].to_numpy().max(initial=-1), *self.moved])) + 1,
@@ -112,6 +120,7 @@ class Rooms:
                 self.all[self._use(change.room)].linger_minutes = change.minutes
             case changes.SetPrivate():
                 self.all[self._use(change.room)].private = change.private
+                self._marked.add(self._use(change.room))
             case changes.Reassign():
                 self._use(change.room)
 
@@ -124,6 +133,8 @@ class Rooms:
 
     def _split(self, change: changes.SplitRoom, undone: bool) -> None:
         old, new = self._use(change.room), self._use(change.new_room)
+        if not undone or self._numbers[change.new_room] < len(self._table):
+            self._parted |= {self._numbers[change.room], self._numbers[change.new_room]}
         if undone:  # a merge may have drawn it on the map by now
             self._join(old, new)
         else:
@@ -153,8 +164,7 @@ class Rooms:
         return self._numbers[room.id]
 
     def _use(self, room: str) -> int:
-        self._touched.add(number := self._add(Room(room)))
-        return self._root(number)
+        return self._root(self._add(Room(room)))
 
     def _root(self, number: int) -> int:
         while (into := self.all[number].into) is not None:

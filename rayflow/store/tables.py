@@ -71,7 +71,9 @@ MAP = pa.schema(
         "settled": pa.bool_(),
     }
 )
-ROOMS = pa.schema({"room": pa.int64(), "id": pa.string(), "name": pa.string(), "successor": pa.int64()})
+ROOMS = pa.schema(
+    {"room": pa.int64(), "id": pa.string(), "name": pa.string(), "successor": pa.int64(), "origin": pa.int64()}
+)
 
 # Written once for each imported sheet.
 NAME = pa.dictionary(pa.int32(), pa.string())
