@@ -37,7 +37,10 @@ def localised(moment: datetime, zone: tzinfo | None) -> datetime:
     if moment.tzinfo:
         return moment
     if not zone:
-        raise ValueError(f"could be in any time zone. Write it like {EXAMPLE}, or give the site's time zone.")
+        raise ValueError(
+            f"could be in any time zone. Write it like {EXAMPLE}, or set the site's: "
+            "`rayflow settings --timezone ZONE`."
+        )
     first, second = (moment.replace(tzinfo=zone, fold=fold) for fold in (0, 1))
     if first.timestamp() < second.timestamp():
         raise ValueError(
@@ -51,6 +54,8 @@ def localised(moment: datetime, zone: tzinfo | None) -> datetime:
 def read_time(text: str, zone: tzinfo | None) -> datetime:
     """ISO 8601. A time with no offset is in the site's zone, and a date alone is its first moment."""
     try:
+        if not re.fullmatch(r"\d{4}-?\d\d-?\d\d([Tt ].+)?", text.strip()):  # Python takes any character for the T
+            raise ValueError
         moment = datetime.fromisoformat(text.strip())
     except ValueError:
         raise QueryError(f"{text!r} is not an ISO 8601 time, such as {EXAMPLE}. In a URL, write + as %2B.") from None

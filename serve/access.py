@@ -52,16 +52,15 @@ class Caller:
     def editor(self) -> Editor:
         return Editor(self.live.current, self.auditor)
 
-    def require(self, role: Role, route: str) -> None:
+    def require(self, role: Role) -> None:
         if not self.role.includes(role):
-            self.auditor.note("denied", route=route)
             raise HTTPException(403, f"This needs the role {role}, and your token's is {self.role}.")
 
 
 def needs(role: Role) -> Callable[[Request], Awaitable[Caller]]:
     async def caller(request: Request) -> Caller:
         found: Caller = request.scope["caller"]
-        found.require(role, request.scope["route"].path)
+        found.require(role)
         return found
 
     return caller
@@ -81,6 +80,8 @@ class Gate:
 
         async def send_once_audited(message: Message) -> None:
             if message["type"] == "http.response.start":
+                if not (auditor := scope["caller"].auditor).noted:
+                    auditor.note("request", route=getattr(scope.get("route"), "path", None), status=message["status"])
                 await self._audited()
             await send(message)
 
@@ -100,7 +101,11 @@ class Gate:
     async def _caller(self, headers: Headers) -> Caller:
         (scheme, _, token), store = headers.get("authorization", "").partition(" "), self._live.store
         holder = await _on_store(self._live, lambda: tokens.holder_of(store, token.strip()))
-        if not holder or scheme.lower() != "bearer":
+        if holder and holder["revoked"]:
+            await _on_store(
+                self._live, lambda: Auditor(store, self._log, holder["id"]).note("revoked token used", at_once=True)
+            )
+        if not holder or holder["revoked"] or scheme.lower() != "bearer":
             advice = "Send `Authorization: Bearer TOKEN`, with a token from `rayflow token create`."
             raise HTTPException(401, advice, {"WWW-Authenticate": "Bearer"})
         return Caller(self._live, Auditor(store, self._log, holder["id"]), Role(holder["role"]))

@@ -140,7 +140,7 @@ def history(caller: Curator) -> Response:
 @curating.post("/changes/{change}/undo", response_model=Made)
 def undo(change: str, caller: Curator) -> Response:
     if isinstance(caller.editor.entry(change).change, SetTimezone):
-        caller.require(Role.ADMIN, "/v1/changes/{change}/undo")
+        caller.require(Role.ADMIN)
     return reply(caller.editor.undo(change))
 
 

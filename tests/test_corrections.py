@@ -41,17 +41,34 @@ def test_a_sheet_goes_in_whole_once_and_comes_out_whole(tmp_path):
     assert len(Archive.open(tmp_path / "store").visits()) == 0
 
 
-def test_a_sheets_rows_follow_the_name_to_the_right_room():
-    store = store_of([("ana", 0, 10, 0), ("ben", 0, 20, 1)], [("patient", 0, 99, "Bay 3")])
+def test_a_sheets_rows_stay_in_a_room_that_is_renamed_but_not_in_one_that_was_misnamed():
+    store = store_of([("ana", 0, 10, 0), ("ben", 0, 20, 1)], [("p", 0, 99, "Bed 1"), ("q", 0, 99, "Bed 2")])
     editor = Editor.open(store)
-    editor.name_room("room-1", "Bay 3")
-    editor.name_room("Bay 3", "Bay 4")
-    assert direct(store, "patient") == {"ana": 10}
-    editor.name_room("room-2", "bay 3")
-    assert direct(store, "patient") == {"ben": 20}
-    for name in ("Bay 4", "room-3", "room-77"):
+    editor.undo(editor.name_room("room-1", "Bed 1")["id"])
+    editor.name_room("room-2", "bed 1")
+    editor.name_room("Bed 2", "Bed 3")
+    editor.name_room("Bed 1", "Bed 2")
+    assert (direct(store, "p"), direct(store, "q")) == ({"ben": 20}, {})
+    for name in ("Bed 2", "room-3", "room-77"):
         with pytest.raises(ConflictError):
-            editor.name_room("room-2", name)
+            editor.name_room("room-1", name)
+
+
+def test_rows_that_come_again_count_once_and_keep_their_corrections(tmp_path):
+    store, rows = store_of([("ana", 0, 10, 0)]), [("p", 0, 60, "A"), ("q", 60, 60, "A")]
+    editor = Editor.open(store)
+    editor.import_visits(write_stays(tmp_path / "monday.csv", rows))
+    editor.reassign("p", "room-1", at(5))
+    editor.import_visits(write_stays(tmp_path / "tuesday.csv", [("r", 0, 120, "A"), *rows]))
+    assert (direct(store, "p"), direct(store, "r"), len(Archive.open(store).visits())) == ({"ana": 10}, {"q": 60}, 4)
+
+
+def test_undoing_a_merge_leaves_a_private_room_private():
+    editor = Editor.open(store := store_of([("a", 0, 1, 0), ("b", 0, 1, 1)]))
+    merged = editor.merge_rooms(["room-1", "room-2"])
+    editor.set_private("room-2")
+    editor.undo(merged["id"])
+    assert Archive.open(store).table("rooms")["private"].to_pylist() == [True, True]
 
 
 CORRECTIONS = st.one_of(
@@ -182,5 +199,5 @@ def test_rooms_with_different_names_are_not_joined_by_new_footage(tmp_path):
         add_footage(store, {"ana": working(0, 0)[2:-2], "ben": working(0, 2)[2:-2], "eve": round_of(1, 2)})
         for number, name in enumerate(names):
             Editor.open(store).name_room(f"room-{2 - number}", name)
-        add_footage(store, {person: working(0, 0) + working(0, 2) for person in ("chloe", "dev")})
+        add_footage(store, {person: (working(0, 0)[2:6] + working(0, 2)[2:6]) * 4 for person in ("chloe", "dev")})
         assert rooms_of(store, "ben") + rooms_of(store, "ana") == [names[0], names[-1]]

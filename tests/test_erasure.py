@@ -2,6 +2,7 @@
 
 import json
 import stat
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pyarrow.parquet as pq
@@ -53,7 +54,11 @@ def test_an_erased_person_leaves_no_trace_and_stays_out(cli, ward_copy, tmp_path
 
     (footage / "chloe").rename(footage / "someone else")
     assert rayflow.run(footage, store).forbidden == 1
-    assert Editor.open(store).import_visits(sheet)["forbidden"] == 1
+    assert Editor.open(store).import_visits(sheet)["already_in"]
+    assert (
+        Editor.open(store).import_visits(write_stays(sheet, [("chloe", 0, 9, "x"), ("pat", 0, 9, "x")]))["forbidden"]
+        == 1
+    )
     remerge(Store.open(store))
     filmed = [[row for row in rows if row["place"]] for rows in (before, others(store, None))]
     assert filmed[0] == filmed[1]
@@ -63,7 +68,9 @@ def test_an_erased_person_leaves_no_trace_and_stays_out(cli, ward_copy, tmp_path
 def test_rooms_that_only_the_erased_person_held_together_stay_whole(tmp_path):
     one_way, other_way = (working(0, facing)[2:-2] for facing in (0, 2))
     elsewhere = [*working(1, 0), DARK, *working(2, 0)]
-    add_footage(tmp_path, {"ana": working(0, 0) + working(0, 2), "ben": one_way, "chloe": other_way, "eve": elsewhere})
+    add_footage(
+        tmp_path, {"ana": (one_way[:4] + other_way[:4]) * 4, "ben": one_way, "chloe": other_way, "eve": elsewhere}
+    )
     Editor.open(tmp_path).erase("ana")
     for late in ("dev", "fay"):
         add_footage(tmp_path, {late: other_way})
@@ -78,7 +85,12 @@ def test_an_erasure_that_was_cut_short_is_finished_by_the_next_reader_and_takes_
         store.folder.put(f"samples/late{person[0]}.parquet", b"")
     store.folder.put("snapshots/00000002-killed/recordings.parquet", b"zoe")
     changes.write(store, changes.Log().draft(changes.Erase(person=store.opaque("zoe"), footage=[])))
-    assert Archive.open(store.folder.root).people() == ["ben"]
+    store.folder.put(
+        "answers/being-saved/answer.json", json.dumps({"as_of": at(0).isoformat(), "case": "Zoe"}).encode()
+    )
+    with ThreadPoolExecutor() as threads:
+        assert list(threads.map(lambda _: Archive.open(store.folder.root).people(), range(4))) == [["ben"]] * 4
+    assert b"Zoe" not in store.folder.get("answers/being-saved/answer.json")
     assert (store.folder.names("samples"), len(store.folder.names("snapshots"))) == (["lateb.parquet"], 1)
 
 
@@ -99,6 +111,8 @@ def test_the_retention_period_takes_what_has_ended_and_nothing_else():
     archive = Archive.open(store)
     name = archive.saved.add(archive.contacts("nurse"))
     Editor.open(store).set_retention(30)
+    Editor.open(store).set_retention(90)
+    assert "past the retention period" in Archive.open(store).contacts("long stay").summary()["warnings"][0]
     assert seconds(Archive.open(store).contacts("nurse")) == {"long stay": (60, 3600)}
     assert [word for word in ("locum", "discharged") if word in everything_in(store)] == []
     assert [each["person"] for each in Archive.open(store).saved.get(name)["answer"]["contacts"]] == [

@@ -131,7 +131,8 @@ def test_a_line_list_has_everyone_in_its_edges_and_those_who_could_not_be_assess
         ("=x y", 20, 29, "B"),
         ("y\x1b", 0, 29, "B"),
         ("away", 50, 59, "A"),
-        ("clear", 0, 9, "C"),
+        ("clear", 0, 99, "C"),
+        ("gone", 0, 9, "C"),
     ]
     archive, question = archive_of(listed=stays), {"case": "case", "linger": 0, "hops": 2}
     people, edges = (archive.table(what, **question).to_pylist() for what in ("linelist", "edges"))
@@ -140,6 +141,7 @@ def test_a_line_list_has_everyone_in_its_edges_and_those_who_could_not_be_assess
         ("=x y", "contact", 1, 9),
         ("y\x1b", "onward_contact", 2, None),
         ("away", "not_assessed", None, None),
+        ("gone", "not_assessed", None, None),
     ]
     assert [(row["from"], row["to"]) for row in edges] == [("case", "=x y"), ("=x y", "y\x1b")]
 

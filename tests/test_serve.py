@@ -184,6 +184,8 @@ def test_a_late_card_is_picked_up_without_a_restart_and_shows_in_a_comparison(cl
 
 
 def test_queries_go_on_during_a_merge_and_then_all_use_the_new_map(service):
+    places = [each["place"] for each in service.get("/v1/map")["places"] if each["room"] == "room-1"]
+    service.post("/v1/rooms/split", room="room-1", places=places[:1])  # which the merge draws on the map
     old, seen = service.get("/v1/contacts", case="ana")["version"], []
     with ThreadPoolExecutor() as threads:
         merging = threads.submit(service.post, "/v1/merges")

@@ -38,8 +38,10 @@ def visits(
     if change := report["id"]:
         print(change)
         display.note(
-            f"Imported {report['visits']} visits of {report['people']} people. `rayflow undo {change}` takes them out."
+            f"Imported, from {report['first']} to {report['last']}: "
+            f"visits {report['visits']}, people {report['people']}."
         )
+        display.note(f"`rayflow undo {change}` takes them out.")
     else:
         display.note("These rows are in the store already." if report["already_in"] else "Nothing was imported.")
     if rooms := report["rooms_off_map"]:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, get_args
 
 import typer
 
+from rayflow.cli import reports
 from rayflow.cli.options import StoreOption, with_fields
 from rayflow.contacts.export import Format
 from rayflow.contacts.question import ExportQuestion
@@ -27,4 +28,4 @@ def export(
     form = form or next((each for each in get_args(Format) if output and output.suffix.lower() == f".{each}"), "csv")
     if form == "parquet" and not output and sys.stdout.isatty():
         raise typer.BadParameter("Parquet is not text. Give --output FILE, or redirect it.")
-    Archive.open(store).export(what, output or sys.stdout.buffer, form, **question)
+    reports.warn(Archive.open(store).export(what, output or sys.stdout.buffer, form, **question))

@@ -56,7 +56,7 @@ def chain(found: Chain) -> None:
     display.records(found["steps"])
     if possible := found["counts"]["possible_contacts"]:
         display.line(f"Possible contacts of the case, who are not followed: {possible}.")
-    _not_assessed(found)
+    display.line(f"People not reached, but with unknown time: {found['not_ruled_out']}. A line list has them.")
 
 
 def common(found: Common) -> None:
@@ -133,6 +133,9 @@ def _contacts(contacts: list[Contact], answer: Ranking) -> None:
         )
         for each in contacts
     ]
+    if not rows:
+        display.line("No contact is known.")
+        return
     display.table(
         ["person", "direct", "before" if answer["backward"] else "after", "last exposed", "rooms", "doubt"], rows
     )

@@ -60,7 +60,8 @@ class Assembly:
     def add_sheet(self, change: Import, sheet: Imported) -> None:
         stays = sheet.stays
         person, room = (stays[name].combine_chunks() for name in ("person", "room"))
-        rooms = np.array([self._rooms.find(name) for name in room.dictionary.to_pylist()], np.int32)
+        meant = self._rooms.listed(change.sheet)
+        rooms = np.array([meant[fold(name)] for name in room.dictionary.to_pylist()], np.int32)
         same = {"place": np.int32(NOWHERE), "confidence": np.float32(1), "doubt": np.int32(0), "follows": np.False_}
         v: Columns = {name: np.broadcast_to(value, len(stays)) for name, value in same.items()}
         v |= {edge: stays[edge].cast(pa.int64()).to_numpy() for edge in ("start", "end")}
@@ -70,19 +71,21 @@ class Assembly:
         self._sources.append(Source(change.sheet, sheet.file, None, "sheet", change.clock_uncertainty))
         self._parts.append(v)
 
-    def timeline(self) -> Timeline:
+    def timeline(self, cutoff: int) -> Timeline:
         """After `add_footage`, and then any sheets."""
         pa.default_memory_pool().release_unused()
         self._set_clocks(self._parts[0])
-        for part in self._parts:
-            self._reassign(part)
+        self._reassign(self._parts[0])
         _remove_overlaps(self._parts[0])
         v = {name: np.concatenate([part.pop(name) for part in self._parts]) for name in Visits._fields}
         pa.default_memory_pool().release_unused()
         names = np.array(list(self._spellings.values()), object)
         v["person"] = np.argsort(np.argsort(names)).astype(np.int32)[v["person"]]
         _sort(v)
-        return Timeline(Visits(**v), sorted(names), self._rooms, self._sources, self._choices, self._recordings)
+        if len(self._parts) > 1:
+            _remove_repeats(v)
+            self._reassign(v)
+        return Timeline(Visits(**v), sorted(names), self._rooms, self._sources, self._choices, self._recordings, cutoff)
 
     def _people(self, names: Iterable[str]) -> NDArray[np.int32]:
         spellings = (self._spellings.setdefault(fold(name), name) for name in names)
@@ -97,12 +100,14 @@ class Assembly:
 
     def _reassign(self, v: Columns) -> None:
         numbers = {source.key: number for number, source in enumerate(self._sources)}
-        moves = {
-            (numbers[key] << 32) + position: self._rooms.by_id(change.room)
-            for _, change in self._log.standing(Reassign)
-            for key, positions in change.visits.items()
-            for position in (positions if key in numbers else ())
-        }
+        openings = self._used["opening"].to_pylist()
+        moves = {}
+        for _, change in self._log.standing(Reassign):
+            for key, positions in change.visits.items():
+                if key not in numbers and key in change.openings and openings.count(change.openings[key]) == 1:
+                    numbers[key] = openings.index(change.openings[key])
+                if key in numbers:
+                    moves |= {(numbers[key] << 32) + each: self._rooms.by_id(change.room) for each in positions}
         if moves:
             visit = (v["source"].astype(np.int64) << 32) + v["position"]
             rows = np.flatnonzero(pc.is_in(visit, pa.array(list(moves))))
@@ -122,6 +127,14 @@ def _remove_overlaps(v: Columns) -> None:
     v["start"] &= SPAN
     v["end"] &= SPAN
     _keep(v, v["start"] < v["end"])
+
+
+def _remove_repeats(v: Columns) -> None:
+    """Today's bed list has most of yesterday's rows. The first to come counts."""
+    repeats = v["place"][1:] == NOWHERE
+    for name in ("start", "end", "person", "room"):
+        repeats &= v[name][1:] == v[name][:-1]
+    _keep(v, np.append(True, ~repeats)[: len(v["start"])])
 
 
 def _sort(v: Columns) -> None:

@@ -68,6 +68,9 @@ class Assessment:
         found, coverage = [], self.coverage()
         if not coverage["known_seconds"]:
             found.append("Nothing is known of where the case was in this period, so no contact can be ruled out.")
+        if self._terms.start < self._timeline.cutoff:
+            day = times.written(self._timeline.cutoff)[:10]
+            found.append(f"Visits that ended before {day} are past the retention period, so contacts then are missed.")
         if count := coverage["unusable_recordings"]:
             found.append(f"Partial, held or failed recordings of the case: {count}. They may hide contacts.")
         if rooms := coverage["rooms_off_map"]:

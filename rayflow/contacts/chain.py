@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from rayflow import times
 from rayflow.contacts.answer import Answer, Heading
-from rayflow.contacts.intervals import TOO_BROAD, Flags, Numbers, Presence, Ticks
+from rayflow.contacts.intervals import TOO_BROAD, Flags, Intervals, Numbers, Presence, Ticks
 from rayflow.contacts.pages import Paged, paged
 from rayflow.contacts.question import Terms
 from rayflow.contacts.stays import Meetings, RoomIndex, Stays
@@ -35,6 +35,7 @@ class Chain(Heading, Paged):
     latent_hours: float
     until: str | None
     people_by_hop: list[int]
+    not_ruled_out: int  # people in no step, who have unknown time while someone in the chain is infectious
     steps: list[Step]
 
 
@@ -70,6 +71,12 @@ class Onward:
             parts = list(_pass_on(t, answer.terms, exposure.linger, infectious, to_beat, until))
             found.append(_Steps._make(map(np.concatenate, zip(_NONE, *parts, strict=True))))
             firsts.append(earliest[found[-1].person] == NEVER)
+        self.lacking = answer.assessment.lacking.copy()  # who has unknown time while anyone is infectious
+        if hops > 1 and len(found[0].time) and (start := found[0].time.min() + latent) < (end := min(until, t.span[1])):
+            self.lacking |= t.coverage.lacking(Intervals(np.array([start]), np.array([end])), exposure.case)
+        self._unseen = int(
+            self.lacking.sum() - self.lacking[np.unique(np.concatenate([each.person for each in found]))].sum()
+        )
         self._by_hop = [int(each.sum()) for each in firsts]
 
         needed, rows = np.zeros(0, np.int64), list[Ticks]()
@@ -98,6 +105,7 @@ class Onward:
             latent_hours=self._latent / times.HOUR,
             until=times.written(self._until, zone) if self._until != times.LAST else None,
             people_by_hop=self._by_hop,
+            not_ruled_out=self._unseen,
             steps=[{**step, "exposed": times.written(times.ticks(step["exposed"]), zone)} for step in steps],  # type: ignore[typeddict-item]
         )
 

@@ -36,8 +36,10 @@ def case_line_list(chain: Onward) -> pa.Table:
     standing |= {
         person: "onward_contact" for person, hop in sorted(hops.items(), key=lambda each: each[::-1]) if hop > 1
     }
-    lacking = dict.fromkeys(answer.timeline.names.filter(answer.assessment.lacking).to_pylist(), "not_assessed")
+    lacking = dict.fromkeys(answer.timeline.names.filter(chain.lacking).to_pylist(), "not_assessed")
     standing |= {person: word for person, word in lacking.items() if person not in standing}
+    if heading["coverage"]["unknown_seconds"] or heading["warnings"]:
+        lacking[next(iter(standing))] = "case"
     people = pa.table(
         {
             "id": list(standing),

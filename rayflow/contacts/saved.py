@@ -15,7 +15,6 @@ from rayflow.contacts.timeline import NOWHERE, Source, Timeline, Visits, doubts
 from rayflow.names import fold
 from rayflow.store.answers import REMOVED
 from rayflow.store.changes import Log
-from rayflow.store.imports import NAMELESS
 from rayflow.store.rooms import Rooms
 from rayflow.store.tables import EMPTY, ROOMS
 
@@ -69,18 +68,18 @@ def keep(answer: Answer, name: str, as_of: datetime) -> tuple[Saved, pa.Table]:
     for at in np.flatnonzero(v.doubt[rows]).tolist():
         row = rows[[at]]
         took_part[at] = near.during(np.array(t.choices[v.doubt[row[0]]]), v.start[row], v.end[row]).any()
-    visits = t.table(np.union1d(rows[took_part], e.rows))
-    # A sheet's name may hold a person's, where an erasure would not find it.
-    path = pc.if_else(visits["line"].is_null(), visits["path"], NAMELESS)
+    visits = t.table(rows := np.union1d(rows[took_part], e.rows))
+    # A sheet's name may hold a person's, where an erasure would not find it. The log of changes has its id.
+    path = pa.array([f"sheet {each.key}" if each.start is None else each.path for each in t.sources], pa.string())
+    path, rivals = path.take(v.source[rows]), (t.choices[each] for each in np.unique(v.doubt[rows]))
+    rooms = [t.rooms.all[each] for each in sorted({*v.room[rows], *stays.room}.union(*rivals))]
     document = Saved(
         id=name,
         saved=datetime.now(UTC).isoformat(),
         as_of=as_of.isoformat(),
         whole=True,
         terms=answer.terms.model_dump(),
-        rooms=[
-            {"id": room.id, "name": room.label, "private": room.private} for room in t.rooms.all if room.into is None
-        ],
+        rooms=[{"id": room.id, "name": room.label, "private": room.private} for room in rooms],
         answer=answer.summary(),
         not_assessed=answer.assessment.gaps(None, answer.version)["not_assessed"],
     )

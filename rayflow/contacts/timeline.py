@@ -58,6 +58,7 @@ class Timeline:
     sources: list[Source]
     choices: list[tuple[int, ...]]  # a doubtful visit's room and its rivals. The first, for sure visits, is empty.
     recordings: pa.Table
+    cutoff: int = 0  # visits that ended before it have expired
 
     def number(self, person: str) -> int:
         if fold(person) not in self._numbers:

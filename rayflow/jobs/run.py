@@ -80,6 +80,7 @@ class _Job(ExitStack):
         self.footage, self.store, self.gpus, self.meter = footage, store, gpus, meter
         self.method, self.model = method, model
         store.check_model(method.name)
+        Auditor(store).note("run")
         self.log = Log.read(store)
         self.policy = Policy(store, self.log)
         erasure.sweep_if_due(store, self.policy)
@@ -168,10 +169,9 @@ class _Job(ExitStack):
             self.store.publish(snapshot._replace(recordings=catalogue.to_table(recordings)), replacing=list(heads))
 
     def finish(self, found: list[Recording]) -> None:
-        Auditor(self.store).note("run", files=len(found), decoded_seconds=round(self.meter.progress.total_seconds))
         plans.close(self.store, {each.fingerprint for each in found})
-        # An erasure during this run, or during one that was killed, came before some of what they wrote.
-        if Policy.read(self.store).signature != self.policy.signature or self.store.folder.names("plans"):
+        erasure.sweep_if_changed(self.store, self.policy)
+        if self.store.folder.names("plans"):  # a run that was killed may have gone on writing after an erasure
             erasure.sweep(self.store)
         self.store.touch()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
@@ -87,9 +88,11 @@ class Archive:
         with self._asking("occupancy") as details:
             asked, rooms = OccupancyQuestion.of(**question), self._state.rooms
             (start, end), step = self._period(asked, details), asked.step_minutes * times.MINUTE
+            zone = self._state.site.zone or UTC
+            offset = (datetime.fromtimestamp(start / 1000, zone).utcoffset() or timedelta()) // times.MILLISECOND
             chosen = [rooms.find(asked.room)] if asked.room else range(len(rooms.all))
             return occupancy.occupancy(
-                self._timeline, chosen, start if asked.start else start - start % step, end, step
+                self._timeline, chosen, start if asked.start else start - (start + offset) % step, end, step
             )
 
     def hot_spots(self, **period: object) -> pa.Table:
@@ -110,11 +113,13 @@ class Archive:
         *,
         most_rows: int | None = None,
         **question: object,
-    ) -> None:
+    ) -> list[str]:
+        """Returns the warnings that go with the file."""
         with self._exporting(what, question, most_rows, format=form) as export:
             write = export.writer(what, form)
         with create_private(file) if isinstance(file, Path) else nullcontext(file) as opened:  # now that it is audited
             write(opened)
+        return export.caveats(what)
 
     def visits(self) -> pa.Table:
         return self.table("visits")

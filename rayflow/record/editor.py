@@ -24,7 +24,8 @@ from rayflow.sheets.cells import Upload
 from rayflow.store import changes, erasure, imports, plans
 from rayflow.store.audit import Auditor
 from rayflow.store.changes import Change, Entry
-from rayflow.store.policy import NEVER, Policy
+from rayflow.store.policy import NEVER
+from rayflow.store.rooms import listed_id
 from rayflow.store.rules import Rule
 from rayflow.store.store import Store
 
@@ -105,7 +106,9 @@ class Editor:
         visits = {
             t.sources[each].key: v.position[rows[v.source[rows] == each]].tolist() for each in np.unique(v.source[rows])
         }
-        return self._make(state, changes.Reassign(room=_id(state, room), visits=visits), person)
+        files = state.recordings.select(["fingerprint", "opening"]).to_pylist()
+        openings = {each["fingerprint"]: each["opening"] for each in files if each["fingerprint"] in visits}
+        return self._make(state, changes.Reassign(room=_id(state, room), visits=visits, openings=openings), person)
 
     def set_linger(self, room: str, minutes: float | None) -> Made:
         """None takes the room's own time away."""
@@ -114,7 +117,8 @@ class Editor:
 
     def set_private(self, room: str, private: bool = True) -> Made:
         state = self._current()
-        return self._make(state, changes.SetPrivate.of(room=_id(state, room), private=private))
+        parts = [state.rooms.all[part].id for part in np.flatnonzero(state.rooms.whole == state.rooms.find(room))]
+        return self._make(state, changes.SetPrivate.of(rooms=parts, private=private))
 
     def set_rule(self, name: str, **fields: object) -> Made:
         """Fields that aren't given stay as they are, or for a new rule take their defaults."""
@@ -143,8 +147,7 @@ class Editor:
         if report["visits"] and change.sheet not in state.sheets:
             imports.write(state.store, change.sheet, imported)
             report["id"] = self._make(state, change)["id"]
-            if Policy.read(state.store).signature != state.policy.signature:
-                erasure.sweep(state.store)
+            erasure.sweep_if_changed(state.store, state.policy)
         return report
 
     def erase(self, person: str) -> Made:
@@ -161,6 +164,7 @@ class Editor:
         footage |= {row["fingerprint"] for row in own if row["opening"] and row["status"] != Status.DUPLICATE}
         tombstone = changes.Erase(person=owner, footage=sorted(store.opaque(str(each)) for each in footage))
         made = self._make(state, tombstone, person)
+        imports.unname(store, person)
         erasure.sweep(store)
         return made
 
@@ -179,7 +183,7 @@ class Editor:
                 )
         made = self._make(state, changes.Undo(change=change))
         if isinstance(target, changes.Import):
-            imports.remove(state.store, target.sheet)
+            self._remove_sheet(self._current(), target.sheet)
         return made
 
     def entry(self, change: str, state: State | None = None) -> Entry:
@@ -198,6 +202,17 @@ class Editor:
         zone, retention = state.site.zone, state.log.latest(changes.SetRetention)
         return Settings(timezone=str(zone) if zone else None, retention_days=retention.days if retention else None)
 
+    def _remove_sheet(self, state: State, sheet: str) -> None:
+        """With the names of its rooms, unless corrected. In a sheet whose columns were mixed up, they are people's."""
+        mentioned = "".join(entry.change.model_dump_json() for entry in state.log.entries)
+        for entry in state.log.entries:
+            if isinstance(change := entry.change, changes.Import) and change.sheet == sheet:
+                if entry.id not in state.log.undone:  # it was imported twice at the same moment
+                    self._make(state, changes.Undo(change=entry.id))
+                rooms = [name for name in change.rooms if listed_id(name) in mentioned]
+                changes.write(state.store, entry._replace(change=change.model_copy(update={"rooms": rooms})))
+        imports.remove(state.store, sheet)
+
     def _make(self, state: State, change: Change, person: str | None = None) -> Made:
         entry = state.log.draft(change)
         self._auditor.note(f"change: {change.kind}", [person], change=entry.id, at_once=True)
@@ -206,7 +221,7 @@ class Editor:
 
 
 def _made(entry: Entry, undone: bool) -> Made:
-    change = entry.change.model_dump(exclude={"footage"})
+    change = entry.change.model_dump(exclude={"footage", "openings"})
     return Made(id=entry.id, time=entry.time.isoformat(timespec="seconds"), undone=undone, change=change)
 
 

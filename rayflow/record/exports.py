@@ -95,6 +95,13 @@ class Export:
                 return partial(write_csv, self.table(what), bare=what == "sociopatterns")
         raise QueryError(f"There is no format {form!r}. There are {', '.join(get_args(Format))}.")
 
+    def caveats(self, what: What) -> list[str]:
+        """What the file of an answer can't say."""
+        if what == "visits" or not self._of_case:
+            return []
+        lacking = int(self._chain.lacking.sum())
+        return self._chain.answer.heading()["warnings"] + [f"People not fully assessed: {lacking}."] * bool(lacking)
+
     @cached_property
     def _chain(self) -> Onward:
         return self._make_chain()

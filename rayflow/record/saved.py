@@ -15,7 +15,6 @@ from rayflow.errors import ConflictError
 from rayflow.record.state import State
 from rayflow.store import answers, erasure
 from rayflow.store.audit import Auditor
-from rayflow.store.policy import Policy
 
 
 class Listing(TypedDict):
@@ -44,8 +43,7 @@ class SavedAnswers:
         document, visits = saved.keep(answer, name, self._state.read_at)
         self._auditor.note("save answer", [answer.terms.case], answer=name, at_once=True)
         answers.write(self._store, name, dict(document), visits)
-        if Policy.read(self._store).signature != self._state.policy.signature:
-            erasure.sweep(self._store)
+        erasure.sweep_if_changed(self._store, self._state.policy)
         return name
 
     def all(self) -> list[Listing]:

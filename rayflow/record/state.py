@@ -5,6 +5,7 @@ from copy import copy
 from datetime import UTC, datetime
 from functools import cached_property
 
+from rayflow import times
 from rayflow.contacts import assemble
 from rayflow.contacts.question import Site
 from rayflow.contacts.timeline import Timeline
@@ -37,7 +38,7 @@ class State:
         del heads
         for change in self.sheets.values():
             assembly.add_sheet(change, imports.read(self.store, change.sheet))
-        return assembly.timeline()
+        return assembly.timeline(times.ticks(self.policy.cutoff))
 
     def inherit(self, older: "State") -> None:
         """Take an older state's visits, if the changes since then have moved none of them."""
@@ -59,7 +60,7 @@ class State:
         self.site = Site(self.log.zone, rules.presets() | own, self.rooms)
 
     def _placing(self) -> object:
-        listed = [self.rooms.find(name) for change in self.sheets.values() for name in change.rooms]
+        listed = list(map(self.rooms.listed, self.sheets))
         moves = [entry.name for entry, _ in self.log.standing(changes.Reassign)]
         rooms = [(room.id, room.into) for room in self.rooms.all]
         return self.heads, self.policy.signature, list(self.sheets), listed, moves, rooms, self.rooms.moved

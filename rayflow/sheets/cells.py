@@ -57,7 +57,7 @@ def read_sheet(
             chunks = list(_chunks(text, str(source), needed, [*needed, *optional]))
     except UnicodeError:
         raise SheetError(f"{source} is not {encoding.upper()} text. Save it as 'CSV UTF-8'.") from None
-    except LookupError:
+    except (LookupError, ValueError):
         raise SheetError(f"There is no text encoding called {encoding!r}.") from None
     except OSError as error:
         raise SheetError(f"{source} can't be read: {error.strerror or error}.") from error

@@ -23,6 +23,8 @@ CLOCK = re.compile(
     r"(?P<hour>\d\d?)(?:[:.h](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?P<part>[.,]\d+)?)?|(?= ?[ap]))"
     r" ?(?:(?P<half>[ap])\.? ?m\.?)? ?(?:(?P<utc>z|utc|gmt)?(?P<offset>[+-]\d\d(?::?\d\d)?)?|(?P<zone>[a-z]{3,5}))"
 )
+DOTTED = re.compile(r"\D*\d\d?\. ?\d\d?\. ?\d{4}(?!.*[ap]\.? ?m)")
+COMPACT = re.compile(r"(\d{8})t?(\d{4}(?:\d\d(?:\.\d+)?)?(?:z|[+-]\d\d:?\d\d)?)")  # as HL7 has it
 SERIAL = re.compile(r"[3-7]\d{4}([.,]\d+)?")  # a spreadsheet's own count of days
 SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
 
@@ -59,7 +61,9 @@ def read_times(
             if not (fitting := [each for each in orders if each in readings]):
                 raise fault(spelling, f"doesn't fit the order of the other dates, {' or '.join(orders)}.")
             orders = fitting
-    if "dmy" in orders and all("." in day for day in days if len(set(_readings(day).values())) > 1):
+    if "dmy" in orders and all(
+        DOTTED.match(plain[n]) for day, n in days.items() if len(set(_readings(day).values())) > 1
+    ):
         orders = ["dmy"]  # those who write dots put the day first
     for day, spelling in days.items():
         if len(meanings := sorted({_readings(day)[each] for each in orders if _readings(day)})) > 1:
@@ -78,15 +82,17 @@ def read_times(
 
 
 def _moment(text: str, order: Order, zone: tzinfo | None) -> datetime:
-    if re.fullmatch(r"\d{10}(\.\d+)?|\d{13}", text):  # Unix time
+    if re.fullmatch(r"1\d{9}(\.\d+|\d{3})?", text):  # Unix time
         return datetime.fromtimestamp(float(text) / (1000 if len(text) == 13 and text.isdigit() else 1), UTC)
     if SERIAL.fullmatch(text):
         return SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
     if _readings(text):
         raise ValueError("has no time of day.")
-    with suppress(ValueError):
+    with suppress(ValueError, OverflowError):
+        if compact := COMPACT.fullmatch(text):
+            return datetime.fromisoformat("T".join(compact.groups()).upper())
         if not ((match := CLOCK.fullmatch(text)) and (readings := _readings(match["day"]))):
-            return datetime.fromisoformat(text.upper())
+            raise ValueError
         hour, minute, second = (int(match[name] or 0) for name in ("hour", "minute", "second"))
         if match["half"]:
             hour = range(1, 13).index(hour) + 1

@@ -25,28 +25,35 @@ def ids(store: Store) -> list[str]:
 def read(store: Store, answer: str) -> Document:
     if not re.fullmatch(r"[0-9a-f-]{1,40}", answer) or not store.folder.has(f"answers/{answer}/visits.parquet"):
         raise NotFoundError(f"There is no saved answer {answer!r}.")
-    document: Document = json.loads(store.folder.get(f"answers/{answer}/answer.json"))
-    return document
+    return document(store, answer)
+
+
+def document(store: Store, answer: str) -> Document:
+    """Even of an answer whose saving has not finished. Empty if it has not begun."""
+    name = f"answers/{answer}/answer.json"
+    return dict(json.loads(store.folder.get(name))) if store.folder.has(name) else {}
 
 
 def visits(store: Store, answer: str) -> pa.Table:
     return get_table(store.folder, f"answers/{answer}/visits.parquet", SAVED_VISITS)
 
 
-def write(store: Store, answer: str, document: Document, its_visits: pa.Table) -> None:
+def write(store: Store, answer: str, document: Document, its_visits: pa.Table | None) -> None:
     """The document goes first, so that a sweep which is cut short leaves visits to show what it has yet to do."""
     store.folder.put(f"answers/{answer}/answer.json", json.dumps(document).encode())
-    put_table(store.folder, f"answers/{answer}/visits.parquet", its_visits)
+    if its_visits is not None:
+        put_table(store.folder, f"answers/{answer}/visits.parquet", its_visits)
 
 
 def renamed(part: Any, rename: Callable[[str], str]) -> Any:
     if isinstance(part, dict):
         return {
-            key: rename(value) if key in NAMING and value else renamed(value, rename) for key, value in part.items()
+            key: rename(value) if key in NAMING and isinstance(value, str) else renamed(value, rename)
+            for key, value in part.items()
         }
     return [renamed(each, rename) for each in part] if isinstance(part, list) else part
 
 
 def names(part: Any) -> Iterator[str]:
     for key, value in part.items() if isinstance(part, dict) else enumerate(part) if isinstance(part, list) else ():
-        yield from [value] if key in NAMING and value else names(value)
+        yield from [value] if key in NAMING and isinstance(value, str) else names(value)

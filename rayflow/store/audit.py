@@ -1,5 +1,6 @@
 """Who asked or changed what, and when. People appear only as opaque ids, so an erasure leaves the log whole."""
 
+import atexit
 import json
 import os
 import secrets
@@ -45,8 +46,9 @@ class AuditLog:
         if time.monotonic() > self._written_at + BURST_SECONDS:
             self.flush()
         elif self._timing.acquire(blocking=False):
+            atexit.register(self._flush_if_there)
             timer = Timer(BURST_SECONDS, self._end_burst)
-            timer.daemon = False  # the program's exit waits for it
+            timer.daemon = True
             timer.start()
 
     def flush(self) -> None:
@@ -63,7 +65,15 @@ class AuditLog:
                 self.written, self._written_at = self.written + len(events), time.monotonic()
 
     def _end_burst(self) -> None:
-        self._timing.release()
+        try:
+            self._flush_if_there()
+        finally:
+            atexit.unregister(self._flush_if_there)
+            self._timing.release()
+        if self._waiting and self._store.folder.exists():
+            self.flush_soon()
+
+    def _flush_if_there(self) -> None:
         if self._store.folder.exists():  # a store that has been removed must not come back
             self.flush()
 
@@ -73,6 +83,7 @@ class Auditor:
 
     def __init__(self, store: Store, log: AuditLog | None = None, token: str | None = None) -> None:
         self._store, self._log, self._token = store, log or AuditLog(store), token
+        self.noted = False
 
     def note(self, action: str, people: Iterable[str | None] = (), *, at_once: bool = False, **details: object) -> None:
         """`details` must name nobody."""
@@ -84,6 +95,7 @@ class Auditor:
             details={name: value for name, value in details.items() if value is not None},
         )
         self._log.add(event)
+        self.noted = True
         if at_once:
             self._log.flush()
         elif not self._token:

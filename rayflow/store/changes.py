@@ -42,6 +42,7 @@ class Reassign(Form):
     kind: Literal["reassign"] = "reassign"
     room: str
     visits: dict[str, list[int]]  # by fingerprint, their offsets in milliseconds; by sheet, their lines
+    openings: dict[str, str]  # by fingerprint, to know a recording again in a better copy
 
 
 class SetLinger(Form):
@@ -52,7 +53,7 @@ class SetLinger(Form):
 
 class SetPrivate(Form):
     kind: Literal["private"] = "private"
-    room: str
+    rooms: list[str]  # all parts of a merged room, so that undoing the merge bares none
     private: bool
 
 
@@ -118,6 +119,7 @@ class Log:
     @classmethod
     def read(cls, store: Store, known: "Log | None" = None) -> "Log":
         names, had = store.folder.names("changes"), {entry.name: entry for entry in (known or Log()).entries}
+        names = [name for name in names if name.endswith(".json")]
         new = [name for name in names if name not in had]
         had |= {entry.name: entry for entry in read_ahead(partial(_read, store), new) if entry}
         return cls([had[name] for name in names if name in had])

@@ -15,7 +15,7 @@ from rayflow.store import answers, changes, imports, plans
 from rayflow.store.changes import Log
 from rayflow.store.policy import NEVER, Policy
 from rayflow.store.store import Store
-from rayflow.store.tables import Snapshot
+from rayflow.store.tables import SAVED_VISITS, Snapshot
 
 SWEPT = "swept"  # holds the signature of the policy that was last carried out
 
@@ -25,6 +25,12 @@ def sweep_if_due(store: Store, policy: Policy) -> bool:
         return False
     sweep(store)
     return True
+
+
+def sweep_if_changed(store: Store, since: Policy) -> None:
+    """Call after writing what was allowed then, which a sweep may have come too early for."""
+    if Policy.read(store).signature != since.signature:
+        sweep(store)
 
 
 def has_name(store: Store, person: str) -> bool:
@@ -37,11 +43,15 @@ def sweep(store: Store) -> None:
     done = ""
     while (policy := Policy(store, log := Log.read(store))).signature != done:
         store.revise(lambda snapshot: _without_recordings(snapshot, policy))
+        store.drop_unfinished()
         mapped = _sweep_footage(store, policy)
         _sweep_sheets(store, policy, log)
         _sweep_answers(store, policy)
         for entry in log.entries:
-            if isinstance(entry.change, changes.Reassign) and not entry.change.visits.keys() & mapped:
+            if (
+                isinstance(entry.change, changes.Reassign)
+                and not {*entry.change.visits, *entry.change.openings.values()} & mapped
+            ):
                 store.folder.remove(f"changes/{entry.name}")
         store.folder.tidy()
         store.folder.put(SWEPT, (done := policy.signature).encode())
@@ -97,7 +107,7 @@ def _sweep_footage(store: Store, policy: Policy) -> set[str]:
             store.folder.remove(name)
         kept.update(str(each.fingerprint) for each in allowed)
     for head in store.read(["recordings"]).values():
-        kept.update(head.recordings["fingerprint"].to_pylist())
+        kept.update(head.recordings["fingerprint"].to_pylist(), head.recordings["opening"].to_pylist())
     for file in files:
         if file.partition("/")[2].removesuffix(".parquet") not in kept:
             store.folder.remove(file)
@@ -107,7 +117,7 @@ def _sweep_footage(store: Store, policy: Policy) -> set[str]:
 def _sweep_sheets(store: Store, policy: Policy, log: Log) -> None:
     written = {change.sheet: entry.time for entry, change in log.standing(changes.Import)}
     for sheet in imports.sheets(store):
-        with suppress(FileNotFoundError):  # an import that is under way sweeps when it ends
+        with suppress(FileNotFoundError, NotADirectoryError):  # an import that is under way sweeps when it ends
             imported = imports.read(store, sheet)
             if not (kept := policy.keeps_stays(imported.stays, written.get(sheet, NEVER))).all():
                 imports.write(store, sheet, imported.only(kept))
@@ -115,26 +125,28 @@ def _sweep_sheets(store: Store, policy: Policy, log: Log) -> None:
 
 def _sweep_answers(store: Store, policy: Policy) -> None:
     whole = answers.ids(store)
-    for answer in set(store.folder.names("answers")).difference(whole):
-        store.folder.remove(f"answers/{answer}/answer.json")
-    for answer in whole:
-        document, visits = answers.read(store, answer), answers.visits(store, answer)
+    for answer in store.folder.names("answers"):
+        if not (document := answers.document(store, answer)):
+            continue
+        visits = answers.visits(store, answer) if answer in whole else SAVED_VISITS.empty_table()
         saved = datetime.fromisoformat(document["as_of"])
         left = visits.filter(policy.keeps_stays(visits, saved))
         scrubbed = answers.renamed(document, _renamer(policy, saved, visits, left))
         if len(left) < len(visits):
             scrubbed["whole"] = False
         if scrubbed != document or len(left) < len(visits):
-            answers.write(store, answer, scrubbed, left)
+            answers.write(store, answer, scrubbed, left if answer in whole else None)
 
 
 def _renamer(policy: Policy, saved: datetime, visits: pa.Table, left: pa.Table) -> Callable[[str], str]:
     """A name goes with the last of its visits in the answer. One that had none goes when the answer itself expires."""
-    had, has = (set(table["person"].unique().to_pylist()) for table in (visits, left))
+    had, has = (set(map(fold, table["person"].unique().to_pylist())) for table in (visits, left))
 
     @cache
     def rename(person: str) -> str:
-        gone = policy.erased_at(person) > saved or (person not in has and (person in had or saved < policy.cutoff))
+        gone = policy.erased_at(person) > saved or (
+            fold(person) not in has and (fold(person) in had or saved < policy.cutoff)
+        )
         return answers.REMOVED if gone else person
 
     return rename

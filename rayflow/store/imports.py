@@ -43,6 +43,13 @@ def write(store: Store, sheet: str, imported: Imported) -> None:
     put_table(store.folder, f"imports/{sheet}/stays.parquet", stays)
 
 
+def unname(store: Store, person: str) -> None:
+    """Forget the names of the files that are called after someone."""
+    for name in (f"imports/{sheet}/file" for sheet in sheets(store)):
+        if store.folder.has(name) and _letters(person) in _letters(store.folder.get(name).decode()):
+            store.folder.put(name, NAMELESS.encode())
+
+
 def remove(store: Store, sheet: str) -> None:
     store.folder.remove(f"imports/{sheet}")
 

@@ -29,10 +29,17 @@ class Policy:
         self._store = store
         self._erased = {change.person: entry.time for entry, change in log.standing(Erase)}
         self._footage = {each for _, change in log.standing(Erase) for each in change.footage}
-        days = retention.days if (retention := log.latest(SetRetention)) else None
-        self.cutoff = datetime.combine(datetime.now(UTC), time(), UTC) - timedelta(days) if days else NEVER
+        periods = list(log.standing(SetRetention))
+        ends = [*(entry.time for entry, _ in periods[1:]), datetime.now(UTC)]
+        # What has expired stays out, even if the period is made longer.
+        cutoffs = (
+            datetime.combine(end, time(), UTC) - timedelta(it.days)
+            for (_, it), end in zip(periods, ends, strict=False)
+            if it.days
+        )
+        self.cutoff = max([NEVER, *cutoffs])
         terms = repr((sorted(self._erased.items()), self.cutoff))
-        self.signature = hashlib.sha256(terms.encode()).hexdigest() if self._erased or days else ""
+        self.signature = hashlib.sha256(terms.encode()).hexdigest() if self._erased or self.cutoff > NEVER else ""
 
     @classmethod
     def read(cls, store: Store) -> "Policy":

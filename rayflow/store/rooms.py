@@ -1,6 +1,7 @@
 """The rooms as curators have left them: the map's own, with the log of changes played over them."""
 
 import hashlib
+from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -49,6 +50,7 @@ class Rooms:
         self.moved: dict[int, int] = {}  # the room of each place that was split off
         self._numbers = {room.id: number for number, room in enumerate(self.all)}
         self._called = {fold(room.name): number for number, room in enumerate(self.all) if room.name}  # now or before
+        self._listed: dict[str, dict[str, int]] = {}  # for each sheet, the rooms that its names meant when it came
         self._parted: set[int] = set()
         self._marked: set[int] = set()  # private or not, by a curator
         for entry in log.entries:
@@ -57,7 +59,7 @@ class Rooms:
             if origin is not None and self._root(number) not in self._marked:
                 self.all[self._root(number)].private |= self.all[self._root(origin)].private
         self.whole = np.array([self._root(number) for number in range(len(self.all))], np.int32)
-        self.labels = [room.label for room in self.all]
+        self.labels = self._distinct_labels()
         self.off_map = np.array([not room.on_map for room in self.all], bool)
         self.lingers = {
             room.id: room.linger_minutes for room in self.all if room.into is None and room.linger_minutes is not None
@@ -72,6 +74,9 @@ class Rooms:
     def get(self, name: str) -> int | None:
         number = self._called.get(fold(name), self._numbers.get(fold(name)))
         return None if number is None else self._root(number)
+
+    def listed(self, sheet: str) -> dict[str, int]:
+        return {name: self._root(number) for name, number in self._listed[sheet].items()}
 
     def by_id(self, room: str) -> int | None:
         return self._root(self._numbers[room]) if room in self._numbers else None
@@ -102,11 +107,21 @@ class Rooms:
             int(max([snapshot.map["place"].to_numpy().max(initial=-1), *self.moved])) + 1,
         )
 
+    def _distinct_labels(self) -> list[str]:
+        """An undo or a survey can give two rooms one name."""
+        uses = Counter(fold(room.label) for room in self.all if room.into is None)
+        for number, room in enumerate(self.all):
+            if room.into is None and room.name and uses[fold(room.name)] > 1:
+                room.name = f"{room.name} ({room.id})"
+                self._called[fold(room.name)] = number
+        return [room.label for room in self.all]
+
     def _play(self, change: changes.Change, undone: bool) -> None:
         match change:
             case changes.Import():  # even if undone, since the corrections to its rooms serve the next import too
-                for name in change.rooms:
-                    self._add_listed(name)
+                found = {fold(name): self._add_listed(name) for name in change.rooms}
+                if not undone:
+                    self._listed.setdefault(change.sheet, found)
             case changes.SplitRoom():
                 self._split(change, undone)
             case _ if undone:
@@ -119,17 +134,16 @@ class Rooms:
             case changes.SetLinger():
                 self.all[self._use(change.room)].linger_minutes = change.minutes
             case changes.SetPrivate():
-                self.all[self._use(change.room)].private = change.private
-                self._marked.add(self._use(change.room))
+                for number in map(self._use, change.rooms):
+                    self.all[number].private = change.private
+                    self._marked.add(number)
             case changes.Reassign():
                 self._use(change.room)
 
-    def _add_listed(self, name: str) -> None:
-        room = Room(f"room-i{hashlib.sha256(fold(name).encode()).hexdigest()[:10]}", name, False, into=self.get(name))
-        if room.id not in self._numbers:
-            number = self._add(room)
-            if room.into is None:
-                self._called[fold(name)] = number
+    def _add_listed(self, name: str) -> int:
+        known = self.get(name)
+        number = self._add(Room(listed_id(name), name, on_map=False, into=known))
+        return self._called.setdefault(fold(name), number) if known is None else known
 
     def _split(self, change: changes.SplitRoom, undone: bool) -> None:
         old, new = self._use(change.room), self._use(change.new_room)
@@ -170,3 +184,8 @@ class Rooms:
         while (into := self.all[number].into) is not None:
             number = into
         return number
+
+
+def listed_id(name: str) -> str:
+    """Of the room that a sheet's name makes, where there is none of that name."""
+    return f"room-i{hashlib.sha256(fold(name).encode()).hexdigest()[:10]}"

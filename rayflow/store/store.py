@@ -2,7 +2,10 @@
 
 import hmac
 import json
+import random
+import re
 import secrets
+import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -108,9 +111,9 @@ class Store:
     def heads(self) -> list[str]:
         """The newest generation's complete snapshots. There are several only if runs published at the same moment."""
         while True:
-            names = self.folder.names("snapshots")
+            names = self._folders()
             complete = [name for name in names if self.folder.has(f"snapshots/{name}/{MARKER}")]
-            if names == self.folder.names("snapshots"):
+            if names == self._folders():
                 return [name for name in complete if _generation(name) == _generation(complete[-1])]
 
     def read(self, tables: Collection[str] | Mapping[str, pa.Schema] = SNAPSHOT_SCHEMAS) -> dict[str, Snapshot]:
@@ -144,19 +147,32 @@ class Store:
             if self.heads() == replacing:  # otherwise a later generation swept this folder away
                 raise
             return head
-        for older in self.folder.names("snapshots"):
+        for older in self._folders():
             if older < f"{generation:08}":
                 self.folder.remove(f"snapshots/{older}")
         return head
 
-    def revise(self, revision: Callable[[Snapshot], Snapshot]) -> None:
-        """Publish a revision of the newest snapshot, and leave no other. Only a run can fold two that tie."""
+    def revise(self, revision: Callable[[Snapshot], Snapshot], *, even_if_same: bool = False) -> None:
+        """Publish a revision of the newest snapshot. Only a run can fold two that tie, so this takes the larger."""
         head, revised = "", EMPTY
-        while self.folder.names("snapshots") != [head]:
-            heads = self.read()
+        while list(heads := self.read()) != [head]:
             if theirs := [snapshot for name, snapshot in heads.items() if name != head]:
-                revised = revision(max(theirs, key=lambda snapshot: len(snapshot.recordings)))
+                revised = revision(base := max(theirs, key=lambda snapshot: len(snapshot.recordings)))
+                if len(heads) == 1 and revised == base and (head or not even_if_same):
+                    return
             head = self.publish(revised, replacing=list(heads))
+            if self.heads() != [head]:
+                time.sleep(random.random())  # so that two who tied don't tie again
+
+    def drop_unfinished(self) -> None:
+        """Remove what killed writers left, by moving two generations on. A live one notices, and starts again."""
+        unfinished = set(self._folders()).difference(self.heads())
+        for _ in range(2):
+            if unfinished.intersection(self._folders()):
+                self.revise(lambda snapshot: snapshot, even_if_same=True)
+
+    def _folders(self) -> list[str]:
+        return [name for name in self.folder.names("snapshots") if re.match(r"\d{8}-", name)]
 
     def _snapshot(self, head: str, schemas: Mapping[str, pa.Schema]) -> Snapshot:
         files = {name: f"snapshots/{head}/{name}.parquet" for name in schemas}

@@ -41,12 +41,13 @@ def create(store: Store, name: str, role: Role) -> str:
 
 
 def holder_of(store: Store, token: str) -> Holder | None:
+    """Even if it has been revoked."""
     try:
         holder: Holder = json.loads(store.folder.get(_object(token)))
     except FileNotFoundError:
         Store(store.folder)  # a store that has gone away must not read as a bad token
         return None
-    return None if holder["revoked"] else holder
+    return holder
 
 
 def holders(store: Store) -> dict[str, Holder]:
