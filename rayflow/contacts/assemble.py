@@ -101,7 +101,7 @@ class Assembly:
     def _reassign(self, v: Columns) -> None:
         numbers = {source.key: number for number, source in enumerate(self._sources)}
         openings = self._used["opening"].to_pylist()
-        moves = {}
+        moves: dict[int, int | None] = {}
         for _, change in self._log.standing(Reassign):
             for key, positions in change.visits.items():
                 if key not in numbers and key in change.openings and openings.count(change.openings[key]) == 1:

@@ -106,7 +106,7 @@ class Editor:
         visits = {
             t.sources[each].key: v.position[rows[v.source[rows] == each]].tolist() for each in np.unique(v.source[rows])
         }
-        files = state.recordings.select(["fingerprint", "opening"]).to_pylist()
+        files = state.recordings.select(["fingerprint", "opening"]).drop_null().to_pylist()
         openings = {each["fingerprint"]: each["opening"] for each in files if each["fingerprint"] in visits}
         return self._make(state, changes.Reassign(room=_id(state, room), visits=visits, openings=openings), person)
 
