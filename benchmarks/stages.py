@@ -52,7 +52,11 @@ def main(footage, store):
         with stage("place graph and commit"):
             table = pa.table([offsets, usable, to_column(vectors)], schema=SAMPLES)
             described = table.append_column("dark", [~usable]).append_column("features", [features])
-            store.commit(str(number), table, place_graph(described, offsets[-1] + 1, "cpu"))
+            store.commit(
+                str(number),
+                table,
+                place_graph(described.append_column("end", [[*offsets[1:], offsets[-1] + 1]]), "cpu"),
+            )
         count += len(table)
     with stage("link"):
         snapshot = link(EMPTY, [(name, store.graph(name)) for name in sorted(store.finished())], "cpu")

@@ -15,6 +15,7 @@ from rayflow.errors import (
     StoreError,
     UnknownPersonError,
 )
+from rayflow.jobs.check import check
 from rayflow.jobs.report import Progress, Summary
 from rayflow.jobs.run import run
 from rayflow.jobs.submit import Cluster
@@ -41,6 +42,7 @@ __all__ = [
     "StoreError",
     "Summary",
     "UnknownPersonError",
+    "check",
     "run",
     "train",
 ]

@@ -6,6 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from rayflow.evaluation.staging import START
+from rayflow.footage.pieces import sample_ends
+from rayflow.footage.recording import Recording
 from rayflow.places.graph import place_graph
 from rayflow.places.link import link
 from rayflow.places.merge import merge
@@ -54,9 +56,11 @@ def samples(views, offsets=None, seed=0):
             features["bits"] = np.packbits(bits ^ (rng.random(bits.shape) < 0.045), axis=1)
             vector, features = vectors.sum(0) + rng.normal(0, 8, VECTOR_LENGTH), features.tobytes()
         rows.append((vector, features))
+    offsets = np.array(range(len(views) + 1) if offsets is None else offsets, float)
     return pa.table(
         {
-            "offset": np.array(range(len(views)) if offsets is None else offsets, float),
+            "offset": offsets[:-1],
+            "end": sample_ends(offsets[:-1], Recording("", None, seconds=offsets[-1])),
             "usable": [features is not None for _, features in rows],
             "dark": [view == DARK for view in views],
             "vector": to_column(np.array([vector for vector, _ in rows])),
@@ -66,7 +70,7 @@ def samples(views, offsets=None, seed=0):
 
 
 def graph_of(views, seed):
-    return place_graph(samples(views, seed=seed), len(views), "cpu")
+    return place_graph(samples(views, seed=seed), "cpu")
 
 
 def mapped(recordings, batches=1, survey=()):

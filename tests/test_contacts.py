@@ -142,8 +142,15 @@ def test_evidence_adds_up_to_the_entry_and_points_into_the_footage(stays, linger
 def test_evidence_names_both_sources_and_their_clocks():
     archive = archive_of([("nurse", 50, 400, 0, 1)], [("visitor", 0, 60, "room-2"), ("patient", 0, 120, "room-1")])
     direct, after = archive.contacts("patient", linger=1).evidence("Nurse")["intervals"]
-    sheet = {"recording": "beds.csv", "offset": None, "line": 3, "confidence": 1, "rivals": []}
-    footage = {"recording": "nurse/0.mp4", "offset": 70, "line": None, "confidence": 0.5, "rivals": ["room-2"]}
+    sheet = {"recording": "beds.csv", "offset": None, "line": 3, "confidence": 1, "rivals": [], "still": False}
+    footage = {
+        "recording": "nurse/0.mp4",
+        "offset": 70,
+        "line": None,
+        "confidence": 0.5,
+        "rivals": ["room-2"],
+        "still": False,
+    }
     assert (direct["seconds"], direct["of_person"]["offset"]) == (70, 0)
     assert after == {
         **{"kind": "after", "room": "room-1", "room_id": "room-1", "private": False, "seconds": 60, "confidence": 0.5},

@@ -3,6 +3,7 @@ from itertools import pairwise
 import av
 import numpy as np
 import pytest
+from cameras import clip
 from kit import film
 
 from rayflow.evaluation.staging import write_video
@@ -109,3 +110,24 @@ def test_the_published_methods_get_six_samples_a_second_or_every_frame(tmp_path,
             found += dense_samples(container, span)
     assert len({each.offset for each in found}) == len(found) == count
     assert {each.pixels.shape for each in found} == {(224, 224, 3)}
+
+
+@pytest.mark.parametrize("first_seconds", [(0, 0), (500, 3), (3, 9000), (95_440, 95_448)])
+def test_a_stream_whose_clock_restarts_or_wraps_and_whose_size_changes_runs_on(tmp_path, first_seconds):
+    for part, (first, shrink) in enumerate(zip(first_seconds, (1, 2), strict=True)):
+        pictures = [numbered(80 * part + frame)[::shrink] for frame in range(80)]
+        clip(tmp_path / f"{part}.ts", pictures=pictures, fps=FPS, muxer={"output_ts_offset": str(first + 1)})
+    (tmp_path / "whole.ts").write_bytes((tmp_path / "0.ts").read_bytes() + (tmp_path / "1.ts").read_bytes())
+    found = decode(tmp_path / "whole.ts")
+    assert [number_of(sample.pixels) for sample in found] == [round(sample.offset * FPS) for sample in found]
+    assert len(found) >= 16
+
+
+def test_of_several_video_streams_the_largest_is_used(tmp_path):
+    with av.open(tmp_path / "two.mp4", "w") as container:
+        small, large = (container.add_stream("libx264", FPS, width=width, height=96) for width in (16, 160))
+        for frame in range(20):
+            for stream, picture in (small, np.zeros((96, 16, 3), np.uint8)), (large, numbered(frame)):
+                container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
+        container.mux([*small.encode(), *large.encode()])
+    assert [number_of(sample.pixels) for sample in decode(tmp_path / "two.mp4")] == [0, 10]

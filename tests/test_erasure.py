@@ -80,7 +80,13 @@ def test_rooms_that_only_the_erased_person_held_together_stay_whole(tmp_path):
 def test_an_erasure_that_was_cut_short_is_finished_by_the_next_reader_and_takes_a_killed_runs_work():
     store = Store.open(store_of([("zoe", 0, 10, 0), ("ben", 0, 10, 0)]))
     for person in ("zoe", "ben"):
-        unpublished = {"path": f"{person}/late.mp4", "fingerprint": f"late{person[0]}", "start": at(50), "seconds": 5}
+        unpublished = {
+            "person": person,
+            "path": f"{person}/late.mp4",
+            "fingerprint": f"late{person[0]}",
+            "start": at(50),
+            "seconds": 5,
+        }
         plans.write(store, [Policy.read(store).trace(unpublished)])
         store.folder.put(f"samples/late{person[0]}.parquet", b"")
     store.folder.put("snapshots/00000002-killed/recordings.parquet", b"zoe")

@@ -29,7 +29,7 @@ def rooms_of(recordings, **options):
 def test_a_graph_covers_each_sample_once_and_never_a_blank_or_a_gap(steps):
     offsets = np.cumsum([0] + [gap for _, gap in steps])
     views = [thing if thing in (DARK, BARE) else see(thing) for thing, _ in steps]
-    graph = place_graph(samples(views, offsets[:-1]), offsets[-1], "cpu").to_pylist()
+    graph = place_graph(samples(views, offsets), "cpu").to_pylist()
     places = {}
     for (thing, gap), offset in zip(steps, offsets, strict=False):
         [row] = [row for row in graph if row["start_offset"] <= offset < row["end_offset"]]

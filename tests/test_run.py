@@ -95,7 +95,8 @@ def test_a_file_that_is_replaced_during_the_run_does_not_get_the_old_clock(model
     assert summary.recordings["reason"].to_pylist() == ["can't be read: it changed during the run"]
 
 
-def test_a_second_run_adds_only_new_files_and_accounts_for_bad_ones(cli, ward_copy):
+def test_a_second_run_adds_only_new_files_and_accounts_for_bad_ones(cli, ward_copy, monkeypatch):
+    monkeypatch.setitem(cli.env, "RAYFLOW_STALL_SECONDS", "4")
     footage, store, _, _ = ward_copy
     before, dev = stamps(store), footage / "dev"
     film(dev / "día 1" / "sparse #2.MOV", start=at(500), g="1000", bf="2")
@@ -110,6 +111,7 @@ def test_a_second_run_adds_only_new_files_and_accounts_for_bad_ones(cli, ward_co
     film(footage / "odd" / "x.mp4", heading=2, start=at(700)).rename(footage / "odd" / os.fsdecode(b"caf\xe9.dat"))
     film(footage / "ben" / "chapter 2.mp4", heading=1)
     film(dev / "crashes-the-decoder.mp4", heading=3, start=at(800))
+    film(dev / "hangs-the-decoder.mp4", heading=4, start=at(900))
     (dev / "cut.mxf").write_bytes(bytes(999))
     (dev / "empty.mp4").touch()
     (dev / "playlist.mp4").write_text("ffconcat version 1.0\nfile no-time.mp4\n")
@@ -132,6 +134,7 @@ def test_a_second_run_adds_only_new_files_and_accounts_for_bad_ones(cli, ward_co
         "dev/half.mkv": "partial",
         "ben/chapter 2.mp4": "held",
         "dev/crashes-the-decoder.mp4": "failed",
+        "dev/hangs-the-decoder.mp4": "failed",
         "dev/cut.mxf": "failed",
         "dev/empty.mp4": "failed",
         "dev/playlist.mp4": "failed",
@@ -153,8 +156,13 @@ def test_a_second_run_adds_only_new_files_and_accounts_for_bad_ones(cli, ward_co
     assert seconds["dev/día 1/sparse #2.MOV"] == 10
     assert 6 <= seconds["dev/half.mkv"] <= 13
     assert archive.contacts("eve").summary()["contacts"] == []
-    (dev / "crashes-the-decoder.mp4").unlink()
+    for path in dev.glob("*-the-decoder.mp4"):
+        path.unlink()
+    cli("dismiss", "dev/hangs-the-decoder.mp4", "--store", store)
     assert "Nothing new" in cli("run", footage, "--store", store, status=3).stderr
+    assert [row["path"] for row in cli.rows("recordings", store) if "decoder" in row["path"]] == [
+        "dev/crashes-the-decoder.mp4"
+    ]
 
 
 def test_a_killed_run_resumes_to_the_same_visits(cli, ward, tmp_path):

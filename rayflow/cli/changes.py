@@ -1,4 +1,4 @@
-"""`rayflow import`, `reassign`, `changes`, `undo`, `remerge` and `erase`"""
+"""`rayflow import`, `reassign`, `changes`, `undo`, `dismiss`, `remerge` and `erase`"""
 
 from typing import Annotated, Any
 
@@ -75,6 +75,11 @@ def undo(change: Annotated[str, typer.Argument(help="Its id, from `rayflow chang
     """Take back a correction or an import."""
     Editor.open(store).undo(change)
     display.note("Undone.")
+
+
+def dismiss(path: Annotated[str, typer.Argument(help="As `export recordings` has it.")], store: StoreOption) -> None:
+    """Forget a held or failed file that you have deleted, so that it no longer counts against its wearer."""
+    Editor.open(store).dismiss(path)
 
 
 def remerge(store: StoreOption) -> None:

@@ -24,13 +24,13 @@ err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 
 def note(message: str) -> None:
-    err.print(_plain(message), soft_wrap=True)
+    err.print(plain(message), soft_wrap=True)
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     grid = Table(*(Column(heading, overflow="fold") for heading in headings), box=box.SIMPLE_HEAD, pad_edge=False)
     for row in rows:
-        grid.add_row(*map(_plain, row))
+        grid.add_row(*map(plain, row))
     out.print(grid)
 
 
@@ -62,7 +62,7 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
 
 def summary(result: Summary, archive: Archive) -> None:
     files = result.recordings.to_pylist()
-    noteworthy = [each for each in files if each["status"] not in (Status.OK, Status.IGNORED)]
+    noteworthy = [each for each in files if each["reason"] and each["status"] != Status.IGNORED]
     for each in sorted(noteworthy, key=lambda each: each["status"] == Status.DUPLICATE)[:MOST_LISTED]:
         note(f"{each['status']}: {each['path']}: {each['reason']}")
     if len(noteworthy) > MOST_LISTED:
@@ -73,8 +73,11 @@ def summary(result: Summary, archive: Archive) -> None:
         note(f"not on the map: the survey has no usable view of {room}. Check its times, or film it again.")
     if result.forbidden:
         note(f"Left out, because they were erased or are past the retention period: {result.forbidden} files.")
-    counts = Counter(each["status"] for each in files)
-    note("Files: " + (", ".join(f"{counts[status]} {status}" for status in Status if counts[status]) or "none") + ".")
+    unmatched(result.unmatched)
+    counts = Counter[str]()
+    for each in files:
+        counts[each["status"]] += each["files"]
+    statuses(counts)
     if total := result.progress.total_seconds:
         speed = total / result.elapsed_seconds
         note(f"Decoded {duration(total)} of new footage in {duration(result.elapsed_seconds)}, {speed:.1f}x real time.")
@@ -83,12 +86,21 @@ def summary(result: Summary, archive: Archive) -> None:
     note(f"In the store: {_cell('', archive.size())}.")
 
 
+def statuses(counts: Counter[str]) -> None:
+    note("Files: " + (", ".join(f"{counts[status]} {status}" for status in Status if counts[status]) or "none") + ".")
+
+
+def unmatched(names: list[str]) -> None:
+    if names:
+        note(f"In the site file or roster, but not the footage: {', '.join(names[:MOST_LISTED])}. Is each spelt right?")
+
+
 def as_json(content: object) -> None:
     print(json.dumps(content, indent=2, default=lambda moment: moment.isoformat()))
 
 
 def line(text: str) -> None:
-    out.print(_plain(text), soft_wrap=True)
+    out.print(plain(text), soft_wrap=True)
 
 
 def records(rows: Sequence[Mapping[str, Any]]) -> None:
@@ -118,6 +130,6 @@ def _cell(name: str, value: object) -> str:
     )
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """File names must not steer the terminal."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import rayflow
-from rayflow.cli import answers, changes, display, export, job, questions, research, rooms, site, token
+from rayflow.cli import answers, changes, check, display, export, job, questions, research, rooms, settings, token
 from rayflow.cli.options import (
     DEFAULT_ADDRESS,
     AddressOption,
@@ -17,8 +17,11 @@ from rayflow.cli.options import (
     GpusOption,
     MethodOption,
     ModelOption,
+    RosterOption,
+    SiteOption,
     StoreOption,
     SurveyOption,
+    TimezoneOption,
 )
 from rayflow.jobs.methods import MethodName
 from rayflow.jobs.report import SOME_LEFT_OUT
@@ -40,10 +43,11 @@ PANELS: dict[str, list[Command | typer.Typer]] = {
         changes.reassign,
         changes.changes,
         changes.undo,
+        changes.dismiss,
         changes.remerge,
         changes.erase,
     ],
-    "The site": [site.rules, site.settings, site.audit, token.app],
+    "The site": [settings.rules, settings.settings, settings.audit, token.app],
     "Research": [research.evaluate, research.annotate, research.train],
 }
 for panel, commands in PANELS.items():
@@ -52,6 +56,7 @@ for panel, commands in PANELS.items():
             app.add_typer(command, rich_help_panel=panel)
         else:
             app.command(rich_help_panel=panel)(command)
+app.command()(check.check)
 app.add_typer(job.app, name="job")
 
 
@@ -59,6 +64,9 @@ app.add_typer(job.app, name="job")
 def run(
     footage: FootageArgument,
     store: StoreOption,
+    timezone: TimezoneOption = None,
+    site: SiteOption = None,
+    roster: RosterOption = None,
     survey: SurveyOption = None,
     method: MethodOption = MethodName.DEFAULT,
     model: ModelOption = None,
@@ -68,7 +76,16 @@ def run(
     try:
         with display.progress_bar() as on_progress:
             summary = rayflow.run(
-                footage, store, method=method, model=model, survey=survey, gpus=gpus, on_progress=on_progress
+                footage,
+                store,
+                timezone=timezone,
+                site=site,
+                roster=roster,
+                method=method,
+                model=model,
+                survey=survey,
+                gpus=gpus,
+                on_progress=on_progress,
             )
     except KeyboardInterrupt:
         raise rayflow.RayflowError("Stopped. The same command goes on from the last finished recording.") from None
@@ -82,6 +99,9 @@ def submit(
     footage: FootageArgument,
     store: StoreOption,
     address: AddressOption = DEFAULT_ADDRESS,
+    timezone: TimezoneOption = None,
+    site: SiteOption = None,
+    roster: RosterOption = None,
     survey: SurveyOption = None,
     method: MethodOption = MethodName.DEFAULT,
     model: ModelOption = None,
@@ -90,10 +110,23 @@ def submit(
 ) -> None:
     """Do `run` on a Ray cluster, and print the job's name. With `--address local`, do it here."""
     if address == "local":
-        run(footage, store, survey, method, model, gpus)
+        run(footage, store, timezone, site, roster, survey, method, model, gpus)
         return
     cluster = rayflow.Cluster(address)
-    print(name := cluster.submit(footage, store, method=method, model=model, survey=survey, gpus=gpus), flush=True)
+    print(
+        name := cluster.submit(
+            footage,
+            store,
+            timezone=timezone,
+            site=site,
+            roster=roster,
+            method=method,
+            model=model,
+            survey=survey,
+            gpus=gpus,
+        ),
+        flush=True,
+    )
     if wait:
         job.watch(cluster, name)
 

@@ -43,6 +43,13 @@ SurveyOption = Annotated[
         metavar="CSV", help="person,start,end,room of a survey walk in the footage. It fixes and names rooms."
     ),
 ]
+TimezoneOption = Annotated[
+    str | None, typer.Option(metavar="ZONE", help="Of cameras' local times, such as Europe/Madrid.")
+]
+SiteOption = Annotated[
+    str | None, typer.Option(metavar="TOML", help="Cameras' clocks and offsets, and single files' starts.")
+]
+RosterOption = Annotated[str | None, typer.Option(metavar="CSV", help="camera,person,start,end for shared cameras.")]
 CaseArgument = Annotated[str | None, typer.Argument(help="The person, as their footage folder or a sheet names them.")]
 RoomArgument = Annotated[str, typer.Argument(help="A room's name or id.")]
 YesOption = Annotated[bool, typer.Option("--yes", help="Don't ask first.")]

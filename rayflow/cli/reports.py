@@ -161,6 +161,7 @@ def _interval(it: Interval, found: Evidence) -> None:
 
 def _where(witness: Witness) -> str:
     at = f", line {witness['line']}" if witness["offset"] is None else f" at {duration(witness['offset'])}"
+    at += ", with the camera put down" * witness["still"]
     return witness["recording"] + at + (f" (or in {', '.join(witness['rivals'])})" if witness["rivals"] else "")
 
 

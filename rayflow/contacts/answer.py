@@ -200,7 +200,7 @@ class Answer:
         if len(people := people[(self._doubt[0] + self._doubt[1])[people] > 0]):
             for doubt in (m.source_doubt, m.target_doubt):
                 for person, choice in self._pairs(people, m.target, np.abs(doubt)):
-                    found[person].update(self.timeline.choices[choice])
+                    found[person].update(rooms if len(rooms := self.timeline.choices[choice]) > 1 else ())
         labels = self.timeline.rooms.labels
         return defaultdict(list, {person: [labels[room] for room in sorted(rooms)] for person, rooms in found.items()})
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rayflow.contacts.intervals import SPAN, Flags, Ticks, on_lane, trim_overlaps
+from rayflow.contacts.intervals import SPAN, Flags, Presence, Ticks, on_lane, ranges, trim_overlaps
 from rayflow.contacts.timeline import NOWHERE, Source, Timeline, Visits, doubts
 from rayflow.footage.recording import IN_THE_MAP
 from rayflow.names import fold
@@ -21,12 +21,19 @@ from rayflow.times import ticks
 # What is read of a snapshot, in no more bytes than it takes.
 NEEDS = {
     "visits": pa.schema(
-        {"fingerprint": NAME, "start_offset": pa.float64(), "end_offset": pa.float64(), "follows": pa.bool_()}
+        {
+            "fingerprint": NAME,
+            "start_offset": pa.float64(),
+            "end_offset": pa.float64(),
+            "follows": pa.bool_(),
+            "still": pa.bool_(),
+        }
     ),
     "map": pa.schema(
         {"place": pa.int32(), "room": pa.int32(), "confidence": pa.float32(), "rivals": pa.list_(pa.int32())}
     ),
 }
+STILL_CONFIDENCE = 0.5  # that someone is with a camera that they have put down
 Columns = dict[str, NDArray[Any]]  # of `Visits`. They are changed one at a time, so that no visit is in memory twice.
 
 
@@ -40,19 +47,28 @@ class Assembly:
         self._people(recordings["person"].drop_null().unique().to_pylist())
         self._used = recordings.filter(pc.field("status").isin(IN_THE_MAP))
         self._sources = [
-            Source(row["fingerprint"], row["path"], ticks(row["start"]), row["clock"], row["clock_uncertainty"])
+            Source(
+                row["fingerprint"],
+                row["path"],
+                ticks(row["start"]),
+                row["clock"],
+                row["clock_uncertainty"],
+                row["speed"] or 1,
+            )
             for row in self._used.to_pylist()
         ]
 
     def add_footage(self, visits: pa.Table, mapped: pa.Table) -> None:
         source = pc.index_in(visits["fingerprint"], self._used["fingerprint"]).fill_null(-1).to_numpy()
         v: Columns = {"source": source, "room": self._rooms.whole[self._rooms.of_visits(mapped)]}
-        v["doubt"], self._choices = doubts(v["room"], mapped["rivals"], self._rooms.whole.tolist())
+        v["still"] = np.array(visits["still"].fill_null(False))
+        v["doubt"], self._choices = doubts(v["room"], mapped["rivals"], v["still"], self._rooms.whole.tolist())
         v |= {
             "place": np.array(mapped["place"]),
             "confidence": np.array(mapped["confidence"]),
             "follows": np.array(visits["follows"]),
         }
+        v["confidence"][v["still"]] *= STILL_CONFIDENCE
         for name, offsets in ("position", "start_offset"), ("end", "end_offset"):
             v[name] = pc.round(pc.multiply(visits[offsets], 1000)).cast(pa.int64()).to_numpy()
         self._parts.append(v)
@@ -62,7 +78,13 @@ class Assembly:
         person, room = (stays[name].combine_chunks() for name in ("person", "room"))
         meant = self._rooms.listed(change.sheet)
         rooms = np.array([meant[fold(name)] for name in room.dictionary.to_pylist()], np.int32)
-        same = {"place": np.int32(NOWHERE), "confidence": np.float32(1), "doubt": np.int32(0), "follows": np.False_}
+        same = {
+            "place": np.int32(NOWHERE),
+            "confidence": np.float32(1),
+            "doubt": np.int32(0),
+            "follows": np.False_,
+            "still": np.False_,
+        }
         v: Columns = {name: np.broadcast_to(value, len(stays)) for name, value in same.items()}
         v |= {edge: stays[edge].cast(pa.int64()).to_numpy() for edge in ("start", "end")}
         v["person"] = self._people(person.dictionary.to_pylist())[person.indices.to_numpy()]
@@ -97,6 +119,12 @@ class Assembly:
         v["end"] = clock + v["end"]
         v["start"], v["position"] = clock + v["position"], v["position"].astype(np.int32)
         v["person"] = self._people(self._used["person"].to_pylist())[v["source"]]
+        for edge, column, clip, open_end in (
+            ("start", "worn_from", np.maximum, 0),
+            ("end", "worn_until", np.minimum, SPAN),
+        ):
+            clip(v[edge], self._used[column].cast(pa.int64()).fill_null(open_end).to_numpy()[v["source"]], out=v[edge])
+        _keep(v, v["start"] < v["end"])
 
     def _reassign(self, v: Columns) -> None:
         numbers = {source.key: number for number, source in enumerate(self._sources)}
@@ -112,7 +140,7 @@ class Assembly:
             visit = (v["source"].astype(np.int64) << 32) + v["position"]
             rows = np.flatnonzero(pc.is_in(visit, pa.array(list(moves))))
             rooms = [moves[each] for each in visit[rows].tolist()]
-            for name, value in {"room": rooms, "place": NOWHERE, "confidence": 1, "doubt": 0}.items():
+            for name, value in {"room": rooms, "place": NOWHERE, "confidence": 1, "doubt": 0, "still": False}.items():
                 v[name] = v[name].copy()
                 v[name][rows] = np.array(value)
 
@@ -121,12 +149,28 @@ def _remove_overlaps(v: Columns) -> None:
     # A short look at a bare wall between two visits to one room was in that room too.
     np.copyto(v["end"][:-1], v["start"][1:], where=v["follows"][1:] & (v["room"][1:] == v["room"][:-1]))
 
-    # Where two of a person's recordings overlap, the visit that began first has the time.
+    # Where two of a person's recordings overlap, a worn camera has the time, or else the visit that began first.
+    if v["still"].any():
+        _give_way_to_worn(v)
     _sort(v)
     v["start"], v["end"] = trim_overlaps(on_lane(v["person"], v.pop("start")), on_lane(v["person"], v.pop("end")))
     v["start"] &= SPAN
     v["end"] &= SPAN
     _keep(v, v["start"] < v["end"])
+
+
+def _give_way_to_worn(v: Columns) -> None:
+    """Cut each visit of a camera that lies still into the parts that no other has."""
+    worn = Presence(*(v[name][~v["still"]] for name in ("person", "start", "end")))
+    gap_starts, gap_ends = np.append(0, worn.ends), np.append(worn.starts, np.iinfo(np.int64).max)
+    start, end = (on_lane(v["person"][v["still"]], v[edge][v["still"]]) for edge in ("start", "end"))
+    first = np.searchsorted(gap_ends, start, side="right")
+    counts = np.ones(len(v["still"]), np.int64)
+    counts[v["still"]] = parts = np.searchsorted(gap_starts, end) - first
+    gaps = ranges(first, parts)
+    _take(v, np.repeat(np.arange(len(counts)), counts))
+    v["start"][v["still"]] = np.maximum(np.repeat(start, parts), gap_starts[gaps]) & SPAN
+    v["end"][v["still"]] = np.minimum(np.repeat(end, parts), gap_ends[gaps]) & SPAN
 
 
 def _remove_repeats(v: Columns) -> None:

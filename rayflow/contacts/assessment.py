@@ -45,6 +45,9 @@ class Assessment:
             if terms.backward
             else Intervals(stays.start, stays.end + linger)
         )
+        v = timeline.visits
+        still = exposure.rows[v.still[exposure.rows]]
+        self._still = int((np.minimum(v.end[still], terms.end) - np.maximum(v.start[still], terms.start)).sum())
         off_map = timeline.rooms.off_map[stays.room]
         self._rooms_off_map = np.unique(stays.room[off_map]).tolist() if coverage.filmed.any() else []
         filmed = timeline.filmed[timeline.visits.source[exposure.rows]].any() if terms.case else not off_map.any()
@@ -71,6 +74,9 @@ class Assessment:
         if self._terms.start < self._timeline.cutoff:
             day = times.written(self._timeline.cutoff)[:10]
             found.append(f"Visits that ended before {day} are past the retention period, so contacts then are missed.")
+        if self._still:
+            minutes = self._still / times.MINUTE
+            found.append(f"The case's camera lay still for {minutes:.0f} minutes. They may have been anywhere then.")
         if count := coverage["unusable_recordings"]:
             found.append(f"Partial, held or failed recordings of the case: {count}. They may hide contacts.")
         if rooms := coverage["rooms_off_map"]:

@@ -25,6 +25,7 @@ class Witness(TypedDict):
     line: int | None  # of a sheet
     confidence: float  # that the room is right
     rivals: list[str]
+    still: bool  # the camera had been put down
     clock: str | None
     clock_uncertainty_seconds: float | None
 
@@ -114,10 +115,11 @@ def _witness(t: Timeline, rows: Ticks, room: int, start: int, end: int, *, gone:
     rivals = {each for choice in set(v.doubt[rows].tolist()) for each in t.choices[choice]} - {room}
     return Witness(
         recording=source.path,
-        offset=None if source.start is None else (moment - source.start) / 1000,
+        offset=source.offset(moment),
         line=int(v.position[rows[0]]) if source.start is None else None,
         confidence=round(confidence if there.any() else 1 - confidence, 3),
         rivals=[t.rooms.labels[each] for each in sorted(rivals)],
+        still=bool(v.still[rows].any()),
         clock=source.clock,
         clock_uncertainty_seconds=source.clock_uncertainty,
     )

@@ -95,7 +95,7 @@ def restore(document: Saved, visits: pa.Table) -> Timeline:
     labels, start = pa.array(rooms.labels, pa.string()), visits["start"].cast(pa.int64()).to_numpy()
     room, rivals = pc.index_in(visits["room"], labels).to_numpy(), visits["rivals"].combine_chunks()
     rivals = pa.ListArray.from_arrays(rivals.offsets, pc.index_in(rivals.values, labels))
-    doubt, choices = doubts(room, rivals, range(len(labels)))
+    doubt, choices = doubts(room, rivals, still := visits["still"].to_numpy(), range(len(labels)))
     sources, source = dict[Source, int](), []
     for row, moment in zip(
         visits.select(["path", "offset", "clock", "clock_uncertainty"]).to_pylist(), start.tolist(), strict=True
@@ -113,6 +113,7 @@ def restore(document: Saved, visits: pa.Table) -> Timeline:
         - 1,
         confidence=visits["confidence"].to_numpy().astype(np.float32),
         doubt=doubt,
+        still=still,
         source=np.array(source, np.int32),
         position=visits["line"].fill_null(0).to_numpy(),
         follows=visits["line"].is_null().to_numpy() & (np.diff(source, prepend=-1) == 0),

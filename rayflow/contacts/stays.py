@@ -37,7 +37,7 @@ class Stays(NamedTuple):
     end: Ticks
     doubt: Numbers  # 0 if the room is sure; else one of the timeline's `choices`, negative for a copy in a rival room
 
-    def where(self, rows: Flags | Numbers) -> Self:
+    def where(self, rows: Flags | Numbers | slice) -> Self:
         return type(self)._make(column[rows] for column in self)
 
     def within(self, start: Ticks | int, end: Ticks | int) -> Self:

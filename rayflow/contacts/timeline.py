@@ -31,6 +31,11 @@ class Source(NamedTuple):
     start: int | None  # None for a sheet
     clock: str | None
     clock_uncertainty: float | None
+    speed: float = 1.0
+
+    def offset(self, moment: int) -> float | None:
+        """In seconds of the file."""
+        return None if self.start is None else round((moment - self.start) / 1000 / self.speed, 3)
 
 
 class Visits(NamedTuple):
@@ -46,6 +51,7 @@ class Visits(NamedTuple):
     source: NDArray[np.int32]
     position: NDArray[np.int32]  # in its source: a line, or the offset in milliseconds at which it was filmed
     follows: Flags  # whether the walk goes on from the row before
+    still: Flags  # whether the camera had been put down, so that its wearer may have been anywhere
 
 
 @dataclass
@@ -99,7 +105,7 @@ class Timeline:
         v, count = self.visits, len(self.people)
         unusable = self.recordings.filter(pc.field("status").isin(NEEDS_ATTENTION))["person"].drop_null().to_pylist()
         return Coverage.of(
-            Stays(v.person, v.room, v.start, v.end, v.doubt),
+            Stays(v.person, v.room, v.start, v.end, v.doubt).where(~v.still if v.still.any() else slice(None)),
             unusable=np.bincount(np.array([self.number(person) for person in unusable], int), minlength=count),
             filmed=np.bincount(v.person[self.filmed[v.source]], minlength=count) > 0,
             off_map=np.bincount(v.person[self.rooms.off_map[v.room]], minlength=count) > 0,
@@ -123,9 +129,11 @@ class Timeline:
 
     def table(self, rows: Rows = slice(None)) -> pa.Table:
         v = Visits._make(column[rows] for column in self.visits)
-        path, start, clock, uncertainty = (
+        path, start, clock, uncertainty, speed = (
             pa.array([getattr(source, name) for source in self.sources], kind).take(v.source)
-            for name, kind in zip(Source._fields[1:], (pa.string(), pa.int64(), pa.string(), pa.float64()), strict=True)
+            for name, kind in zip(
+                Source._fields[1:], (pa.string(), pa.int64(), pa.string(), pa.float64(), pa.float64()), strict=True
+            )
         )
         rivals = [[self.rooms.labels[room] for room in choice[1:]] for choice in self.choices]
         columns = {
@@ -136,13 +144,14 @@ class Timeline:
             "room": self.room_names(v.room),
             "seconds": (v.end - v.start) / 1000,
             "path": path,
-            "offset": pc.divide(pc.subtract(v.start, start), 1000.0),
+            "offset": pc.round(pc.divide(pc.subtract(v.start, start), pc.multiply(speed, 1000)), 3),
             "confidence": v.confidence.astype(float).round(3),
             "rivals": pa.array(rivals, pa.list_(pa.string())).take(v.doubt),
             "room_id": pa.array([room.id for room in self.rooms.all], pa.string()).take(v.room),
             "line": pa.array(v.position, mask=self.filmed[v.source]),
             "clock": clock,
             "clock_uncertainty": uncertainty,
+            "still": v.still,
         }
         return pa.table(columns, schema=SAVED_VISITS)
 
@@ -166,11 +175,13 @@ def place_names(places: Numbers) -> pa.Array:
     return pc.binary_join_element_wise("place", pa.array(places + 1, mask=places == NOWHERE).cast(pa.string()), "-")
 
 
-def doubts(room: Numbers, rivals: pa.Array, rooms: Sequence[int]) -> tuple[NDArray[np.int32], list[tuple[int, ...]]]:
+def doubts(
+    room: Numbers, rivals: pa.Array, still: Flags, rooms: Sequence[int]
+) -> tuple[NDArray[np.int32], list[tuple[int, ...]]]:
     """Each visit's choice of rooms, and the distinct choices. `rooms` gives the room that each rival stands for."""
     doubt, numbers = np.zeros(len(room), np.int32), {tuple[int, ...](): 0}
-    rows = np.flatnonzero(pc.list_value_length(rivals))
+    rows = np.flatnonzero((np.asarray(pc.list_value_length(rivals)) > 0) | still)
     for row, own, others in zip(rows.tolist(), room[rows].tolist(), rivals.take(rows).to_pylist(), strict=True):
-        if len(choice := tuple(dict.fromkeys([own, *(rooms[other] for other in others)]))) > 1:
+        if len(choice := tuple(dict.fromkeys([own, *(rooms[other] for other in others)]))) > 1 or still[row]:
             doubt[row] = numbers.setdefault(choice, len(numbers))
     return doubt, list(numbers)

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rayflow.evaluation import decor
-from rayflow.footage.decode import Pixels
+from rayflow.footage.pictures import Pixels
 
 Point = tuple[float, float]  # metres east and north
 

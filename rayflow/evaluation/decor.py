@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from rayflow.footage.decode import Pixels
+from rayflow.footage.pictures import Pixels
 
 Colour = tuple[int, ...]
 INK = (35, 35, 40)

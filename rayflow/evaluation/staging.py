@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.random import Generator
 
 from rayflow.evaluation.building import CORRIDOR, ROOMS, Building, Point, Room, door, room_at
-from rayflow.footage.decode import Pixels
+from rayflow.footage.pictures import Pixels
 
 START = datetime(2026, 3, 2, 9, 0, tzinfo=UTC)
 PEOPLE = ("ana", "ben", "chloe", "dev")

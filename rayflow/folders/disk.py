@@ -59,7 +59,7 @@ class Disk:
         return (self.root / name).read_bytes()
 
     def open(self, name: str) -> BinaryIO:
-        return (self.root / name).open("rb")
+        return (self.root / name).open("rb", buffering=4096)
 
     def put(self, name: str, content: bytes) -> None:
         path = self.root / name

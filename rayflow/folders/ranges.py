@@ -4,10 +4,12 @@ import io
 from collections import deque
 from collections.abc import Callable
 
-LEAST_FETCH_BYTES = 64 << 10
+LEAST_FETCH_BYTES = 4 << 10
+SKIP_BYTES = 64 << 10  # that a reader may step over, and still be reading in a row
 MOST_FETCH_BYTES = 8 << 20
 READ_AHEAD_SHARE = 0.25  # of what has been read in a row; so a header costs one small fetch, and a video few large ones
-KEPT_FETCHES = 4  # demuxers step back a little, between sound and picture
+KEPT_BYTES = 4 * MOST_FETCH_BYTES
+KEPT_FETCHES = 32  # demuxers step back a little, between sound and picture, and headers are read to and fro
 
 
 class RangeReader(io.RawIOBase):
@@ -46,12 +48,14 @@ class RangeReader(io.RawIOBase):
         for start, content in self._kept:
             if start <= at < start + len(content):
                 return content[at - start : stop - start]
-        if not self._run_end <= at <= self._run_end + LEAST_FETCH_BYTES:
+        if not self._run_end <= at <= self._run_end + SKIP_BYTES:
             self._run_start = at
         ahead = min(max(int((at - self._run_start) * READ_AHEAD_SHARE), LEAST_FETCH_BYTES), MOST_FETCH_BYTES)
         content = self._fetch(at, min(max(ahead, stop - at), self._size - at))
         if not content:
             raise OSError("the file shrank while it was being read")
         self._kept.append((at, content))
+        while sum(len(kept) for _, kept in self._kept) > KEPT_BYTES:
+            self._kept.popleft()
         self._run_end = at + len(content)
         return content[: stop - at]

@@ -1,6 +1,6 @@
 """Keep the list of recordings up to date as files come, move, grow and go."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -24,17 +24,25 @@ def to_table(recordings: Iterable[Recording]) -> pa.Table:
 def reconcile(old: list[Recording], found: list[Recording]) -> list[Recording]:
     """The catalogue after a run. Footage is often deleted once it is in, so a file that has gone keeps its entry."""
     found = mark_duplicates(old, found)
-    here = {each.fingerprint for each in found if each.status in READABLE}
+    here = {each.content for each in found if each.status in READABLE}
+    photos = {photo.content for each in found for photo in each.reel.photos} | here
+    in_folder = Counter[str]()
+    for each in found:
+        in_folder[_folder(each)] += each.files
     openings = {(each.person, each.opening) for each in found if each.opening and each.status in IN_THE_MAP}
     at_path = defaultdict(list)
     for each in found:
         at_path[each.path].append(each)
 
     def stays(each: Recording) -> bool:
-        if each.status in (Status.IGNORED, Status.DUPLICATE) or each.fingerprint in here:
+        if each.status in (Status.IGNORED, Status.DUPLICATE) or each.content in here:
+            return False
+        if each.opening in photos and in_folder[_folder(each)] >= each.files:  # a series that is now cut up otherwise
             return False
         if each.status in IN_THE_MAP:
             return not any(_replaces(new, each) for new in at_path[each.path])
+        if each.content in photos:
+            return False
         was_a_folder = each.path.endswith("/")
         return not (was_a_folder or at_path[each.path] or (each.person, each.opening) in openings)
 
@@ -43,10 +51,12 @@ def reconcile(old: list[Recording], found: list[Recording]) -> list[Recording]:
 
 
 def mark_duplicates(old: list[Recording], found: list[Recording]) -> list[Recording]:
-    """Of files with one content, the one that is in the map already counts, or else the first."""
+    """Of files with one content, one with a time counts: that which is in the map already, or else the first."""
     established = {(each.path, each.fingerprint) for each in old if each.status in IN_THE_MAP}
     originals: dict[str | None, Recording] = {}
-    for each in sorted(found, key=lambda each: (each.path, each.fingerprint) not in established):
+    for each in sorted(
+        found, key=lambda each: (each.status == Status.HELD, (each.path, each.fingerprint) not in established)
+    ):
         if each.status in READABLE:
             originals.setdefault(each.fingerprint, each)
 
@@ -62,25 +72,37 @@ def mark_duplicates(old: list[Recording], found: list[Recording]) -> list[Record
 def assess(recording: Recording, graph: pa.Table) -> Recording:
     """Compare what was decoded with what the header promised."""
     starts, ends = graph["start_offset"].to_numpy(), graph["end_offset"].to_numpy()
-    seconds = max(recording.seconds or 0, float(ends[-1]))
-    recording = replace(recording, seconds=seconds)
-    if (missing := seconds - (ends - starts).sum()) > UNDECODED_SECONDS:
-        return recording.marked(Status.PARTIAL, f"{missing:.0f} of its {seconds:.0f} seconds have no readable picture")
+    promised, reel = recording.seconds or 0, recording.reel
+    seconds = float(ends[-1]) if reel.sequential and promised > ends[-1] + reel.step else max(promised, float(ends[-1]))
+    still = float((ends - starts)[graph["still"].to_numpy()].sum())
+    recording = replace(recording, seconds=promised if reel.end < promised else seconds, still_seconds=still)
+    length = min(seconds, reel.end) - reel.start
+    if (missing := length - (ends - starts).sum()) > UNDECODED_SECONDS * (1 if reel.photos else reel.step):
+        return recording.marked(Status.PARTIAL, f"{missing:.0f} of its {length:.0f} seconds have no readable picture")
+    if still:
+        return recording.marked(
+            Status.OK, f"the camera lay still for {still / 60:.0f} minutes, so that time is in doubt"
+        )
     return recording
 
 
 def hold_shared_starts(old: list[Recording], found: list[Recording]) -> list[Recording]:
-    """Nobody starts two recordings at one instant. Cameras that split a recording give each part the first's time."""
+    """No camera starts two recordings at one instant. Those that split a recording give each part the first's time."""
     established = {each.fingerprint for each in old if each.status in IN_THE_MAP}
     firsts: dict[object, Recording] = {}
     for each in sorted(found, key=lambda each: each.fingerprint not in established):
-        if each.status in IN_THE_MAP:
-            firsts.setdefault((each.person, each.start), each)
+        if each.status in IN_THE_MAP and not each.reel.photos:
+            firsts.setdefault((_folder(each), each.start), each)
 
     def checked(each: Recording) -> Recording:
-        if each.status not in IN_THE_MAP or (first := firsts[each.person, each.start]).opening == each.opening:
+        if each.status not in IN_THE_MAP or each.reel.photos or each.clock == "override":
             return each
-        return each.marked(Status.HELD, f"it has the same start as {first.path}, as a later chapter of it would")
+        if (first := firsts[_folder(each), each.start]).opening == each.opening:
+            return each
+        return each.marked(
+            Status.HELD,
+            f"it has the same start as {first.path}, as a later chapter of it would. Give its `start` in a site file",
+        )
 
     return [checked(each) for each in found]
 
@@ -96,3 +118,7 @@ def _replaces(new: Recording, old: Recording) -> bool:
     """Cameras reuse file names, so what is in the map yields only to a whole copy of the same recording."""
     same = new.start == old.start or new.opening == old.opening
     return same and new.status == Status.OK and (new.seconds or 0) >= (old.seconds or 0) - UNDECODED_SECONDS
+
+
+def _folder(recording: Recording) -> str:
+    return recording.path.rpartition("/")[0]

@@ -2,12 +2,21 @@
 
 import hashlib
 import io
+import math
 from typing import BinaryIO
 
 import av
 from av.container import InputContainer
+from av.stream import Disposition
 
-FINGERPRINT_BYTES = 1 << 16  # read from each of a file's start, middle and end
+from rayflow.errors import FootageError
+from rayflow.footage import mp4
+from rayflow.footage.header import OPENING_BYTES, Header
+
+FINGERPRINT_BYTES = 4096  # read from each of a file's start, middle, end and header
+PROBE_BYTES = 2 << 20  # that FFmpeg may read of a file, to learn what it is
+MOST_PIXELS, MOST_SIDE_PIXELS = 8192 * 8192, 16_384
+SEQUENTIAL_FORMATS = ("mpegts", "mpeg")
 
 # FFmpeg also reads playlists, which make it open other files and URLs. A recording is never one of those.
 OPTIONS = {"format_whitelist": "mov,mpegts,matroska,avi,asf,flv,mpeg,mxf", "protocol_whitelist": "none"}
@@ -17,7 +26,7 @@ def fingerprint(file: BinaryIO) -> str:
     """Name a file by its content, without reading much of it."""
     size = file.seek(0, io.SEEK_END)
     digest = hashlib.sha256(str(size).encode())
-    for position in (0, size // 2, max(0, size - FINGERPRINT_BYTES)):
+    for position in (0, size // 2, max(0, size - FINGERPRINT_BYTES), mp4.index_position(file)):
         file.seek(position)
         digest.update(file.read(FINGERPRINT_BYTES))
     return digest.hexdigest()[:32]
@@ -25,14 +34,66 @@ def fingerprint(file: BinaryIO) -> str:
 
 def open_video(file: BinaryIO) -> InputContainer:
     file.seek(0)
-    return av.open(_Nameless(file), "r", container_options=OPTIONS, metadata_errors="replace")
+    limits = {"max_pixels": str(MOST_PIXELS)}
+    return av.open(_Nameless(file), "r", options=limits, container_options=OPTIONS, metadata_errors="replace")
+
+
+def check_size(width: int, height: int) -> None:
+    if width * height > MOST_PIXELS or max(width, height) > MOST_SIDE_PIXELS:
+        limit = f"{MOST_PIXELS / 1e6:.0f} million pixels, and {MOST_SIDE_PIXELS} on a side"
+        raise FootageError(f"its pictures are {width} x {height}, and the limit is {limit}")
+
+
+def main_stream(container: InputContainer) -> av.VideoStream:
+    """The largest, and not a cover picture or a thumbnail. Of two lenses, the first."""
+    streams = [each for each in container.streams.video if each.codec_context]
+    if not (streams := [each for each in streams if not each.disposition & Disposition.attached_pic]):
+        raise FootageError("it has no video stream that can be decoded")
+    return max(streams, key=lambda each: (each.frames != 1, each.width * each.height))
+
+
+def read_header(file: BinaryIO) -> Header:
+    """Decodes no picture."""
+    if header := mp4.read_header(file):
+        return header
+    file.seek(0)
+    options = {**OPTIONS, "probesize": str(64 << 10)}
+    with av.open(
+        _Nameless(file, PROBE_BYTES),
+        "r",
+        options={"skip_frame": "all"},
+        container_options=options,
+        metadata_errors="replace",
+    ) as container:
+        stream = main_stream(container)
+        if stream.duration and stream.time_base:
+            seconds = float(stream.duration * stream.time_base)
+        else:
+            seconds = (container.duration or 0) / av.time_base
+        first = next(container.demux(stream))
+        is_mp4 = container.format.name.startswith("mov")  # in fragments, which FFmpeg had no leave to read to the end
+        return Header(
+            seconds=seconds,
+            size=(stream.width, stream.height),
+            frame_rate=float(stream.average_rate or stream.guessed_rate or 0),
+            opening=bytes(first)[:OPENING_BYTES],
+            tags={name.lower(): text for name, text in container.metadata.items()},
+            handlers=[each.metadata.get("handler_name", "") for each in container.streams],
+            has_sound=bool(container.streams.audio),
+            sequential=container.format.name in SEQUENTIAL_FORMATS or is_mp4 or not seconds,
+        )
 
 
 class _Nameless:
     """FFmpeg would go by a file's suffix. It also tries seeks that a damaged index sends out of bounds."""
 
-    def __init__(self, file: BinaryIO) -> None:
-        self._file, self.read, self.tell = file, file.read, file.tell
+    def __init__(self, file: BinaryIO, most_bytes: float = math.inf) -> None:
+        self._file, self.tell, self.left = file, file.tell, most_bytes
+
+    def read(self, count: int) -> bytes:
+        content = self._file.read(count) if self.left > 0 else b""
+        self.left -= len(content)
+        return content
 
     def seek(self, offset: int, whence: int) -> int:
         here = self._file.tell()

@@ -14,10 +14,10 @@ class Comparer:
     def __init__(self, store: Store, method: Method) -> None:
         self._store, self._method, self._device = store, method, hardware.claim_device(threads=1)
 
-    def commit(self, fingerprint: str, samples: pa.Table, seconds: float) -> None:
+    def commit(self, fingerprint: str, samples: pa.Table) -> None:
         kept = self._method.samples_schema
         with metrics.stage("graph"):
-            graph = self._method.graph(samples, seconds, self._device)
+            graph = self._method.graph(samples, self._device)
             self._store.commit(fingerprint, samples.select(kept.names).cast(kept), graph)
 
     def link(

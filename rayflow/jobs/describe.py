@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import ray.data
 
-from rayflow.folders import Folder
-from rayflow.footage.decode import spans
+from rayflow.folders import OUTAGE_SECONDS, Disk, Folder
+from rayflow.footage.pieces import pieces
 from rayflow.footage.recording import Recording
 from rayflow.jobs.hardware import DECODER_CPUS, Layout
 from rayflow.jobs.methods import Method
@@ -26,6 +26,7 @@ from rayflow.vision.weights import Weights
 RETRIES = 2  # Ray's default, no limit, would try a file that crashes the decoder for ever
 ACTOR_RETRIES = 10  # one lost node can use up several, before Ray notices that it has gone
 ACTOR_START_DEATHS = 10  # in a row; spot nodes go at any moment, and Ray's default allows none
+STALL_SECONDS = 30  # without a sample, after which a decoder is taken to hang
 TASK_SECONDS = 30  # of footage, that short recordings are bundled up to
 BLOCK_BYTES = 2 << 20
 GPU_BATCH_ROWS = 256
@@ -51,7 +52,8 @@ class _Parts:
         return len(np.unique(self.tables[-1]["offset"].to_numpy().astype(int)))
 
     def outcome(self) -> pa.Table | str:
-        samples = pa.concat_tables(self.tables).sort_by("offset")
+        samples = pa.concat_tables(self.tables)
+        samples = samples.take(np.unique(samples["offset"].to_numpy(), return_index=True)[1])  # a burst has one time
         return self.error or (samples if len(samples) else "none of its frames can be decoded")
 
 
@@ -62,7 +64,7 @@ def describe(
     shared, left = ray.put(weights), dict(recordings)
     # The second pass takes what was lost with a node, or shared a task with a file that crashed the decoder.
     for task_seconds in (TASK_SECONDS, 0):
-        waiting = {name: _Parts(len(spans(each.seconds or 0))) for name, each in left.items()}
+        waiting = {name: _Parts(len(pieces(each))) for name, each in left.items()}
         dataset = _dataset(footage, list(_tasks(left, task_seconds)), method, shared, layout)
         batch: pa.Table
         for batch in dataset.iter_batches(batch_size=None, batch_format="pyarrow"):
@@ -70,31 +72,33 @@ def describe(
                 raise pickle.loads(fatal[0].as_py())
             for name in batch["fingerprint"].unique().to_pylist():
                 parts = waiting[name]
-                meter.advance(name, parts.add(batch.filter(pc.field("fingerprint") == name)))
+                meter.advance(name, parts.add(batch.filter(pc.field("fingerprint") == name)) * left[name].reel.step)
                 if parts.spans_left == parts.samples_left == 0:
                     del left[name]
                     yield name, waiting.pop(name).outcome()
         if not left:
             return
     for name in left:
-        yield name, "the process that was reading it kept crashing"
+        yield name, "the process that was reading it kept crashing or hanging"
 
 
 def _tasks(recordings: Mapping[str, Recording], least_seconds: float) -> Iterator[pa.Table]:
     rows: list[dict[str, Any]] = []
     seconds = 0.0
     for name, recording in recordings.items():
-        parts = spans(recording.seconds or 0)
-        for span in parts:
-            rows.append(
-                {"fingerprint": name, "file": os.fsencode(recording.file), "start": span.start, "end": span.end}
-            )
-            seconds += max(1, (recording.seconds or 0) / len(parts))
+        for piece in pieces(recording):
+            rows.append({"fingerprint": name, "piece": pickle.dumps(piece)})
+            seconds += max(1, piece.seconds)
             if seconds >= least_seconds:
                 yield pa.Table.from_pylist(rows)
                 rows, seconds = [], 0
     if rows:
         yield pa.Table.from_pylist(rows)
+
+
+def _stall_seconds(footage: Folder) -> float:
+    own = float(os.environ.get("RAYFLOW_STALL_SECONDS", STALL_SECONDS))
+    return own if isinstance(footage, Disk) else own + OUTAGE_SECONDS
 
 
 def _dataset(
@@ -112,7 +116,7 @@ def _dataset(
     pool = layout.describers
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # Ray has no other way to set retries
         return dataset.map_batches(
-            partial(decode, footage=footage, method=method),
+            partial(decode, footage=footage, method=method, stall_seconds=_stall_seconds(footage)),
             batch_format="pyarrow",
             num_cpus=DECODER_CPUS,
             max_retries=RETRIES,

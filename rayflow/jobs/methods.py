@@ -1,6 +1,6 @@
 """What each method does at each stage of the job. Models and FFmpeg load only in the stages that use them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
@@ -15,9 +15,7 @@ from rayflow.store.tables import Snapshot
 from rayflow.vision.weights import DEFAULT_MODEL, Weights
 
 if TYPE_CHECKING:
-    from av.container import InputContainer
-
-    from rayflow.footage.decode import Pixels, Sample, Span
+    from rayflow.footage.pictures import Pixels
 
 Describe = Callable[["Pixels"], NDArray[np.float32]]
 
@@ -32,11 +30,7 @@ class Method:
     """The default."""
 
     name, samples_schema = MethodName.DEFAULT, tables.SAMPLES
-
-    def samples(self, container: "InputContainer", span: "Span") -> "Iterator[Sample]":
-        from rayflow.footage.decode import samples
-
-        return samples(container, span)
+    dense = False  # whether it takes six square samples a second
 
     def features(self, pixels: "Pixels") -> bytes:
         from rayflow.vision.features import extract
@@ -51,10 +45,10 @@ class Method:
     def column(self, vectors: NDArray[np.float32]) -> pa.Array:
         return tables.to_column(vectors)
 
-    def graph(self, samples: pa.Table, seconds: float, device: str) -> pa.Table:
+    def graph(self, samples: pa.Table, device: str) -> pa.Table:
         from rayflow.places.graph import place_graph
 
-        return place_graph(samples, seconds, device)
+        return place_graph(samples, device)
 
     def link(self, old: Snapshot, store: Store, fingerprints: Sequence[str], weights: Weights, device: str) -> Snapshot:
         from rayflow.places.link import link
@@ -65,15 +59,10 @@ class Method:
 class Published(Method):
     """These grow one graph through all videos in turn, so a recording alone is only cut at its blanks and gaps."""
 
-    samples_schema = tables.EMBEDDED_SAMPLES
+    samples_schema, dense = tables.EMBEDDED_SAMPLES, True
 
     def __init__(self, name: MethodName) -> None:
         self.name = name
-
-    def samples(self, container: "InputContainer", span: "Span") -> "Iterator[Sample]":
-        from rayflow.footage.decode import dense_samples
-
-        return dense_samples(container, span)
 
     def features(self, pixels: "Pixels") -> bytes:
         return b""
@@ -86,10 +75,10 @@ class Published(Method):
     def column(self, vectors: NDArray[np.float32]) -> pa.Array:
         return pa.FixedSizeListArray.from_arrays(vectors.astype(np.float16).ravel(), vectors.shape[1])
 
-    def graph(self, samples: pa.Table, seconds: float, device: str) -> pa.Table:
+    def graph(self, samples: pa.Table, device: str) -> pa.Table:
         from rayflow.places.graph import stretches
 
-        return stretches(samples, seconds)
+        return stretches(samples)
 
     def link(self, old: Snapshot, store: Store, fingerprints: Sequence[str], weights: Weights, device: str) -> Snapshot:
         from rayflow.published import network, nodes, topology

@@ -29,6 +29,7 @@ class Summary:
     recordings: pa.Table  # a row for each file that this run found
     reassigned: dict[str, str]  # for each file that has moved to another person's folder, whose it was
     unseen_rooms: list[str]  # of the survey, with no usable view of their own
+    unmatched: list[str]  # what the site file or the roster names, but the footage lacks
     forbidden: int  # files that were left out because they were erased, or are past the retention period
     progress: Progress
     elapsed_seconds: float

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from rayflow.errors import FootageError
-from rayflow.folders import Folder, Location, open_folder
+from rayflow.folders import OUTAGE_SECONDS, Folder, Location
 from rayflow.footage import catalogue
 from rayflow.footage.recording import IN_THE_MAP, Recording, Status
+from rayflow.footage.site import Site
 from rayflow.footage.survey import anchor
+from rayflow.jobs.check import account_for, footage_folder, read_site, remember_site
 from rayflow.jobs.methods import Method, MethodName, choose
 from rayflow.jobs.report import Meter, Progress, Summary
 from rayflow.sheets.stays import read_stays
@@ -27,13 +29,14 @@ from rayflow.vision.weights import Weights, fetch
 if TYPE_CHECKING:
     from rayflow.jobs.workers import Workers
 
-OUTAGE_SECONDS = 600  # for which a job waits for a server that has stopped answering
-
 
 def run(
     footage: Location,
     store: Location,
     *,
+    timezone: str | None = None,
+    site: Location | None = None,
+    roster: Location | None = None,
     method: str = MethodName.DEFAULT,
     model: str | None = None,
     survey: Location | None = None,
@@ -42,16 +45,17 @@ def run(
 ) -> Summary:
     """Add the recordings under `footage/<person>/` to the store. What is in already is not decoded again.
 
+    `timezone`, the `site` file and the `roster` are those of the last run, unless given.
     `survey` is a CSV of where a surveyor was when, which replaces any that the store has.
     `gpus` is how many to ask for; by default, as many as the cluster has or can grow to.
     """
-    began, folder = time.monotonic(), open_folder(footage, OUTAGE_SECONDS)
+    began, folder = time.monotonic(), footage_folder(footage, OUTAGE_SECONDS)
     chosen, model = choose(method, model, surveyed=bool(survey))
-    if not folder.exists():
-        raise FootageError(f"{folder} is not a folder. Footage goes in FOOTAGE/<person>/.")
     with _Job(folder, Store.create(store, OUTAGE_SECONDS), chosen, model, gpus, Meter(on_progress)) as job:
-        stays = read_stays(survey, job.log.zone) if survey else []
-        found = job.allowed(everything := job.scan())
+        told = read_site(job.store, timezone, site, roster)
+        stays = read_stays(survey, told.zone) if survey else []
+        found = job.allowed(everything := job.scan(told))
+        remember_site(job.store, told, site, roster)
         anchors = anchor(stays, catalogue.reconcile(job.old, found)) if survey else None
         failures = job.build_graphs(found)
         found = job.assess(job.allowed(found), failures)
@@ -60,10 +64,12 @@ def run(
     moved = {now.path: str(was.person) for was, now in catalogue.reassignments(job.old, found)}
     mapped = job.store.newest(["rooms"]).rooms["name"].to_pylist() if stays else []
     unseen = sorted({stay.room for stay in stays}.difference(mapped))
+    unmatched = told.unmatched([*(each.path for each in everything), *(each.path for each in job.old)])
     return Summary(
         catalogue.to_table(found),
         moved,
         unseen,
+        unmatched,
         len(everything) - len(found),
         job.meter.progress,
         time.monotonic() - began,
@@ -100,10 +106,8 @@ class _Job(ExitStack):
         self.store.check_model(self.method.name, weights.fingerprint)
         return weights
 
-    def scan(self) -> list[Recording]:
-        from rayflow.footage.scan import scan
-
-        found = scan(self.footage, store=self.store.folder)
+    def scan(self, site: Site) -> list[Recording]:
+        found = account_for(self.footage, site, self.old, self.store)
         if all(each.status == Status.IGNORED for each in found):
             raise FootageError(f"There are no videos in {self.footage}. Footage goes in FOOTAGE/<person>/.")
         for was, now in catalogue.reassignments(self.old, found):
@@ -112,7 +116,7 @@ class _Job(ExitStack):
                     f"The store has {now.path} as {was.path}, so {self.footage} is the wrong level of folder: "
                     f"it would give {was.person}'s visits to {now.person!r}. Give the folder of people's folders."
                 )
-        return catalogue.hold_shared_starts(self.old, found)
+        return found
 
     def allowed(self, recordings: list[Recording]) -> list[Recording]:
         """Without those that have been erased or have expired, by now."""
@@ -126,7 +130,9 @@ class _Job(ExitStack):
         todo = {name: each for name, each in self._unknown(found).items() if name not in finished}
         if not todo:
             return {}
-        self.meter.expect({name: each.seconds or 0 for name, each in todo.items()})
+        self.meter.expect(
+            {name: min(each.seconds or 0, each.reel.end) - each.reel.start for name, each in todo.items()}
+        )
         weights = self.weights  # before Ray starts, so that a wrong model is refused at once
         plans.write(self.store, (self.policy.trace(vars(each)) for each in todo.values()))
         return self.workers.build_graphs(self.footage, todo, weights, self.meter)

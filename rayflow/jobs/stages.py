@@ -4,10 +4,11 @@ Ray Data is told to carry on past a lost block, so that a crash costs one record
 exceptions too, which is why the stages send them as rows.
 """
 
-import os
+import faulthandler
 import pickle
 import socket
 from collections.abc import Iterator
+from functools import partial
 from itertools import groupby, islice
 from typing import Any
 
@@ -20,8 +21,8 @@ from numpy.typing import NDArray
 
 from rayflow.errors import FootageError, RayflowError
 from rayflow.folders import Folder
-from rayflow.footage.decode import Span
-from rayflow.footage.files import explain, fingerprint, open_video
+from rayflow.footage.files import explain
+from rayflow.footage.pieces import Piece, samples
 from rayflow.jobs import metrics
 from rayflow.jobs.hardware import claim_device
 from rayflow.jobs.methods import Method
@@ -29,6 +30,7 @@ from rayflow.vision.blank import is_dark, is_usable
 from rayflow.vision.weights import Weights
 
 BATCH_ROWS = 32
+STANDARD_ERROR = 2
 DECODED = pa.schema(
     {
         "fingerprint": pa.string(),
@@ -44,36 +46,45 @@ DECODED = pa.schema(
 )
 
 
-def decode(spans: pa.Table, footage: Folder, method: Method) -> Iterator[pa.Table]:
-    cv2.setNumThreads(1)  # the parallelism is between spans
+def decode(pieces: pa.Table, footage: Folder, method: Method, stall_seconds: float) -> Iterator[pa.Table]:
+    cv2.setNumThreads(1)  # the parallelism is between pieces
     rows = (
-        {"fingerprint": span["fingerprint"], **row}
-        for span in spans.to_pylist()
-        for row in _decode(footage, span, method)
+        {"fingerprint": each["fingerprint"], **row}
+        for each in pieces.to_pylist()
+        for row in _decode(footage, pickle.loads(each["piece"]), method)
     )
     while True:
         with metrics.stage("decode"):
-            batch = list(islice(rows, BATCH_ROWS))
+            batch = list(islice(iter(partial(_next_or_exit, rows, stall_seconds), None), BATCH_ROWS))
         if not batch:
             return
         yield pa.Table.from_pylist(batch, DECODED)
 
 
-def _decode(footage: Folder, span: dict[str, Any], method: Method) -> Iterator[dict[str, Any]]:
-    count, container, reason = 0, None, None
+def _next_or_exit(rows: Iterator[dict[str, Any]], seconds: float) -> dict[str, Any] | None:
+    """Nothing can interrupt a decoder that hangs, so a watchdog ends the process, and Ray takes it for a crash."""
+    faulthandler.dump_traceback_later(seconds, exit=True, file=STANDARD_ERROR)
     try:
-        with footage.open(os.fsdecode(span["file"])) as file:
-            if fingerprint(file) != span["fingerprint"]:  # or today's pictures would get yesterday's clock
-                raise OSError("it changed during the run")
-            with open_video(file) as container:
-                for offset, pixels in method.samples(container, Span(span["start"], span["end"])):
-                    row: dict[str, Any] = {"offset": offset, "height": len(pixels), "dark": is_dark(pixels)}
-                    if is_usable(pixels):
-                        row |= {"pixels": pixels.tobytes(), "features": method.features(pixels)}
-                    yield row
-                    count += 1
+        return next(rows, None)
+    finally:
+        faulthandler.cancel_dump_traceback_later()
+
+
+def _decode(footage: Folder, piece: Piece, method: Method) -> Iterator[dict[str, Any]]:
+    count, reason = 0, None
+    try:
+        for offset, pixels in samples(footage, piece, dense=method.dense):
+            row: dict[str, Any] = {"offset": offset, "height": len(pixels), "dark": False}
+            if is_usable(pixels):
+                row |= {"pixels": pixels.tobytes(), "features": method.features(pixels)}
+            else:
+                row["dark"] = is_dark(pixels)
+            yield row
+            count += 1
     except av.FFmpegError as error:
-        reason = None if container else explain(error)  # damage further on shows as missing time
+        reason = explain(error)
+    except FootageError as error:
+        reason = str(error)
     except OSError as error:
         reason = explain(error)
         if not footage.exists():

@@ -53,6 +53,9 @@ class Cluster:
         footage: str,
         store: str,
         *,
+        timezone: str | None = None,
+        site: str | None = None,
+        roster: str | None = None,
         method: str = MethodName.DEFAULT,
         model: str | None = None,
         survey: str | None = None,
@@ -65,7 +68,9 @@ class Cluster:
             f"--method={method}",
             f"--model={_place(model) if Path(model).is_dir() or '://' in model else model}",
         ]
-        options += [f"--survey={_place(survey)}"] if survey else []
+        files = {"survey": survey, "site": site, "roster": roster}
+        options += [f"--{name}={_place(file)}" for name, file in files.items() if file]
+        options += [f"--timezone={timezone}"] if timezone else []
         options += [] if gpus is None else [f"--gpus={gpus}"]
         command = (
             f'exec "${{RAYFLOW_PYTHON:-python}}" -P -m rayflow run {shlex.join([*options, "--", _place(footage)])}'

@@ -11,6 +11,7 @@ from ray.exceptions import RayError, RayTaskError
 
 from rayflow.errors import RayflowError
 from rayflow.folders import Disk, Folder
+from rayflow.footage.pieces import sample_ends
 from rayflow.footage.recording import NEEDS_ATTENTION, Recording
 from rayflow.jobs import metrics
 from rayflow.jobs.comparer import Comparer
@@ -49,8 +50,10 @@ class Workers:
             if not claimed:  # only now, when the model is known to work
                 self._store.claim_model(self._method.name, weights.fingerprint)
                 claimed = True
-            commits.append(next(comparers).commit.remote(name, samples, seconds := recordings[name].seconds or 0))
-            metrics.hours().inc(max(seconds, 0.001) / 3600)
+            starts = samples["offset"].to_numpy()
+            samples = samples.append_column("end", [sample_ends(starts, recordings[name])])
+            commits.append(next(comparers).commit.remote(name, samples))
+            metrics.hours().inc(max(recordings[name].seconds or 0, 0.001) / 3600)
             if len(commits) > QUEUED_RECORDINGS * len(self._comparers):
                 ray.get(commits.popleft())
         ray.get(list(commits))

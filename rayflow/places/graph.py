@@ -11,10 +11,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from rayflow.footage.decode import sample_ends
 from rayflow.places import thresholds as limit
 from rayflow.places.place import Link, Place, same_place, spread
 from rayflow.places.similarity import similarities, unit
+from rayflow.places.stillness import lying_still
 from rayflow.store.tables import GRAPH, VECTOR_LENGTH, to_column, to_matrix
 from rayflow.vision.features import Features, verify
 
@@ -22,10 +22,10 @@ CHUNK_VISITS = 256  # that are compared with all earlier ones at once
 Changes = Callable[[NDArray[np.bool_]], Iterable[bool]]  # which samples start a run, given which may go on with one
 
 
-def place_graph(samples: pa.Table, seconds: float, device: str) -> pa.Table:
+def place_graph(samples: pa.Table, device: str) -> pa.Table:
     """A row for each visit, and a row with no place for each stretch of blank views. `samples` are in time order."""
     features = samples["features"].to_pylist()
-    rows, firsts = _cut(samples, seconds, partial(_view_changes, features))
+    rows, firsts = _cut(samples, partial(_view_changes, features))
     visits = [(row, a, b) for row, (a, b) in zip(rows, pairwise(firsts), strict=True) if features[a] is not None]
     stored, sums = to_matrix(samples["vector"]), np.zeros((len(visits), VECTOR_LENGTH), np.float32)
     for number, (_, a, b) in enumerate(visits):
@@ -47,22 +47,26 @@ def place_graph(samples: pa.Table, seconds: float, device: str) -> pa.Table:
     return pa.Table.from_pylist(rows, GRAPH)
 
 
-def stretches(samples: pa.Table, seconds: float) -> pa.Table:
+def stretches(samples: pa.Table) -> pa.Table:
     """The graph of a recording that is cut only where blank views start or end. The rest is all place 0."""
     usable = samples["usable"].to_numpy()
-    rows, firsts = _cut(samples, seconds, lambda unbroken: ~unbroken)
+    rows, firsts = _cut(samples, lambda unbroken: ~unbroken)
     return pa.Table.from_pylist(
         [{**row, "local_place": 0 if usable[first] else None} for row, first in zip(rows, firsts, strict=False)], GRAPH
     )
 
 
-def _cut(samples: pa.Table, seconds: float, changes: Changes) -> tuple[list[dict[str, Any]], list[int]]:
+def _cut(samples: pa.Table, changes: Changes) -> tuple[list[dict[str, Any]], list[int]]:
     """A row for each run of samples, and each run's first sample, followed by the number of samples."""
-    starts, usable, dark = (samples[name].to_numpy() for name in ("offset", "usable", "dark"))
-    ends = sample_ends(starts, seconds)
+    starts, ends, usable, dark = (samples[name].to_numpy() for name in ("offset", "end", "usable", "dark"))
+    still = lying_still(samples["features"].to_pylist(), starts, ends)
     unbroken = np.r_[False, (starts[1:] == ends[:-1]) & (usable[1:] == usable[:-1]) & (dark[1:] == dark[:-1])]
+    unbroken[1:] &= still[1:] == still[:-1]
     firsts = [*np.flatnonzero(list(changes(unbroken))).tolist(), len(starts)]
-    rows = [{"start_offset": starts[a], "end_offset": ends[b - 1], "dark": bool(dark[a])} for a, b in pairwise(firsts)]
+    rows = [
+        {"start_offset": starts[a], "end_offset": ends[b - 1], "dark": bool(dark[a]), "still": bool(still[a])}
+        for a, b in pairwise(firsts)
+    ]
     return rows, firsts
 
 

@@ -34,7 +34,7 @@ def link(snapshot: Snapshot, graphs: Iterable[tuple[str, pa.Table]], device: str
 
         times = visits["start_offset"], visits["end_offset"]
         columns = [range(first, len(place_of)), [fingerprint] * len(visits), *times, place_of[first:], _follows(graph)]
-        visit_tables.append(pa.table([*columns, [None] * len(visits)], schema=VISITS))
+        visit_tables.append(pa.table([*columns, [None] * len(visits), visits["still"]], schema=VISITS))
         flat = [{"visit": visit, **each._asdict()} for visit, own in enumerate(links, first) for each in own]
         link_tables.append(pa.Table.from_pylist(flat, LINKS))
     return snapshot._replace(

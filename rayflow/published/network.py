@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from rayflow.errors import ModelError
-from rayflow.footage.decode import Pixels
+from rayflow.footage.pictures import Pixels
 from rayflow.store.tables import EMBEDDING_LENGTH
 from rayflow.vision.inference import batches, fastest_precision, standardised
 from rayflow.vision.weights import Weights

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from rayflow.errors import FootageError
 from rayflow.folders import Folder
-from rayflow.footage.decode import CROP_PIXELS, DENSE_SAMPLES_PER_SECOND, Pixels, Span, dense_samples
+from rayflow.footage.decode import DENSE_SAMPLES_PER_SECOND, Span, dense_samples
 from rayflow.footage.files import open_video
+from rayflow.footage.pictures import CROP_PIXELS, Pixels
 from rayflow.footage.recording import Recording
 from rayflow.vision.blank import is_usable
 from rayflow.vision.features import Features, extract, inliers
@@ -42,7 +43,7 @@ def read_clips(footage: Folder, recordings: list[Recording]) -> Clips:
         number = int(np.searchsorted(ends, clip, side="right"))
         start = (clip - (ends[number - 1] if number else 0)) * CLIP_SECONDS
         try:
-            with footage.open(recordings[number].file) as file, open_video(file) as container:
+            with footage.open(recordings[number].reel.file) as file, open_video(file) as container:
                 for offset, pixels in islice(dense_samples(container, Span(start, start + CLIP_SECONDS)), frames):
                     if is_usable(pixels):
                         pictures[len(rows)] = pixels

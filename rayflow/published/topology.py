@@ -98,6 +98,6 @@ def link(snapshot: Snapshot, recordings: Iterable[tuple[str, pa.Table, pa.Table]
                 score = np.mean(visit.scores) if visit.scores else UPPER
                 number = len(snapshot.visits) + len(rows)
                 row = {"visit": number, "fingerprint": fingerprint, "place": visit.node, "follows": index > 0}
-                rows.append({**row, **times, "score": score})
+                rows.append({**row, **times, "score": score, "still": False})
     visits = pa.concat_tables([snapshot.visits, pa.Table.from_pylist(rows, VISITS)])
     return snapshot._replace(visits=visits, nodes=topology.table())

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 from typing_extensions import TypedDict
 
 from rayflow import times
@@ -167,6 +168,18 @@ class Editor:
         imports.unname(store, person)
         erasure.sweep(store)
         return made
+
+    def dismiss(self, path: str) -> None:
+        """Forget a held or failed file. If it is still in the footage, the next run finds it again."""
+        state, unusable = (
+            self._current(),
+            (pc.field("path") == path) & pc.field("status").isin([Status.HELD, Status.FAILED]),
+        )
+        if not (people := state.recordings.filter(unusable)["person"].to_pylist()):
+            raise NotFoundError(f"No held or failed file is called {path!r}. `rayflow export recordings` lists them.")
+        self._auditor.note("dismiss", people, at_once=True)
+        state.store.revise(lambda snapshot: snapshot._replace(recordings=snapshot.recordings.filter(~unusable)))
+        state.store.touch()
 
     def undo(self, change: str) -> Made:
         state = self._current()

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rayflow.errors import SheetError
-from rayflow.folders import Location, open_folder
+from rayflow.folders import Location, open_file
 
 DELIMITERS = ",;\t|"
 TITLE_ROWS = 20  # that may stand above the header
@@ -44,6 +44,10 @@ class Sheet(NamedTuple):
             raise SheetError(f"{self.where(row)} {fault}" + (f" Rows like it: {more} more." if more else ""))
 
 
+class NoRowsError(SheetError):
+    pass
+
+
 def read_sheet(
     source: Location | Upload, needed: Sequence[str], optional: Sequence[str] = (), encoding: str = "utf-8"
 ) -> Sheet:
@@ -62,7 +66,7 @@ def read_sheet(
     except OSError as error:
         raise SheetError(f"{source} can't be read: {error.strerror or error}.") from error
     if not sum(map(len, chunks)):
-        raise SheetError(f"{source} has no rows below its header.")
+        raise NoRowsError(f"{source} has no rows below its header.")
     return Sheet(str(source), pa.concat_tables(chunks))
 
 
@@ -72,10 +76,7 @@ def require(sheet: Sheet, *columns: str) -> None:
 
 
 def _open(source: Location | Upload) -> AbstractContextManager[BinaryIO]:
-    if isinstance(source, Upload):
-        return nullcontext(io.BytesIO(source.content))
-    folder, slash, name = str(source).rpartition("/")
-    return open_folder(folder or slash or ".").open(name)
+    return nullcontext(io.BytesIO(source.content)) if isinstance(source, Upload) else open_file(source)
 
 
 def _chunks(text: TextIO, name: str, needed: Sequence[str], wanted: Sequence[str]) -> Iterator[pa.Table]:

@@ -69,7 +69,9 @@ def read_times(
         if len(meanings := sorted({_readings(day)[each] for each in orders if _readings(day)})) > 1:
             choice = " or ".join(f"{each.day} {MONTHS[each.month - 1].title()} {each.year}" for each in meanings)
             raise fault(
-                spelling, f"is ambiguous: {choice}. Give the order of the dates: --dates {' or '.join(orders)}."
+                spelling,
+                f"is ambiguous: {choice}. "
+                f"Give the order as --dates, or for a roster as `dates` in the site file: {' or '.join(orders)}.",
             )
 
     found = np.empty(len(plain), np.int64)

@@ -1,7 +1,7 @@
 """Sheets of who was where: bed lists, badge logs, surveys and labels."""
 
 import re
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, tzinfo
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,11 +11,12 @@ import pyarrow.compute as pc
 from rayflow import names
 from rayflow.errors import SheetError
 from rayflow.folders import Location
-from rayflow.sheets.cells import Sheet, Upload, read_sheet, require
+from rayflow.sheets.cells import NoRowsError, Sheet, Upload, read_sheet, require
 from rayflow.sheets.dates import Order, read_times
 from rayflow.store.tables import STAYS, TIME
 
-COLUMNS = ("person", "start", "end", "room")
+COLUMNS = ("person", "start", "end")
+FAR_OFF = datetime(2199, 1, 1, tzinfo=UTC)
 
 
 class Stay(NamedTuple):
@@ -32,10 +33,11 @@ def read_table(
     order: Order | None = None,
     until: datetime | None = None,
     encoding: str = "utf-8",
+    where: str = "room",
 ) -> pa.Table:
-    """person, start, end, room, line. `until` is the end of the rows that have none."""
-    sheet = read_sheet(source, COLUMNS, encoding=encoding)
-    require(sheet, "person", "start", "room")
+    """person, start, end, room, line. `until` is the end of the rows that have none. `where` heads the last column."""
+    sheet = read_sheet(source, (*COLUMNS, where), encoding=encoding)
+    require(sheet, "person", "start", where)
     open_ended = pc.equal(sheet.cells["end"], "")
     if until:
         ends = pc.if_else(open_ended, until.isoformat(), sheet.cells["end"])
@@ -44,21 +46,45 @@ def read_table(
         sheet.refuse(open_ended, "has no end. To import people who are still there, give --until.")
     start, end = read_times(sheet, ("start", "end"), zone, order)
     sheet.refuse(pa.chunked_array([end < start]), "ends before it starts.")
-    person, room = (_names(sheet, column) for column in ("person", "room"))
+    person, room = (_names(sheet, column) for column in ("person", where))
     return pa.table([person, pa.array(start, TIME), pa.array(end, TIME), room, sheet.cells["line"]], schema=STAYS)
 
 
 def read_stays(location: Location, zone: tzinfo | None = None) -> list[Stay]:
     """By person and start, for a sheet in which nobody may be in two rooms at once."""
-    rows = read_table(location, zone).to_pylist()
-    stays = [Stay(where=f"{location}, line {row.pop('line')}", **row) for row in rows]
-    if empty := next((stay for stay in stays if stay.end == stay.start), None):
-        raise SheetError(f"{empty.where} ends as it starts.")
-    stays = sorted({stay[:4]: stay for stay in stays}.values())
+    stays = sorted(_distinct(read_table(location, zone), location))
     for one, later in pairwise(stays):
         if one.person == later.person and later.start < one.end:
             raise SheetError(f"{later.where} starts before {one.person} left {one.room} ({one.where}).")
     return stays
+
+
+def read_roster(location: Location, zone: tzinfo | None, order: Order | None) -> list[Stay]:
+    """Who wore which camera when, with the camera as `room`, by camera and start. A row with no end still runs."""
+    try:
+        rows = _distinct(read_table(location, zone, order, FAR_OFF, where="camera"), location)
+    except NoRowsError:
+        return []
+    turns: list[Stay] = []
+    for turn in sorted(rows, key=lambda each: (each.room, each.start)):
+        if not turns or (last := turns[-1]).room != turn.room or turn.start > last.end:
+            turns.append(turn)
+        elif last.person == turn.person:
+            turns[-1] = last._replace(end=max(last.end, turn.end))
+        elif turn.start == last.end:
+            turns.append(turn)
+        else:
+            raise SheetError(
+                f"{turn.where} gives {turn.room} to {turn.person} while {last.person} has it ({last.where})."
+            )
+    return turns
+
+
+def _distinct(table: pa.Table, location: Location) -> list[Stay]:
+    stays = [Stay(where=f"{location}, line {row.pop('line')}", **row) for row in table.to_pylist()]
+    if empty := next((stay for stay in stays if stay.end == stay.start), None):
+        raise SheetError(f"{empty.where} ends as it starts.")
+    return list({stay[:4]: stay for stay in stays}.values())
 
 
 def _names(sheet: Sheet, column: str) -> pa.Array:

@@ -51,13 +51,14 @@ class Policy:
 
     def trace(self, recording: dict[str, Any]) -> Trace:
         owner = self._store.opaque(
-            fold(recording["path"].partition("/")[0])
+            fold(recording["person"] or recording["path"].partition("/")[0])
         )  # hidden files have a folder but no person
         start = recording["start"].timestamp() if recording["start"] else None
         return Trace(recording["fingerprint"], owner, start, recording["seconds"] or 0)
 
     def keeps(self, trace: Trace) -> bool:
-        if trace.fingerprint and self._store.opaque(trace.fingerprint) in self._footage:
+        whole = trace.fingerprint and trace.fingerprint.partition("@")[0]
+        if any(each and self._store.opaque(each) in self._footage for each in (trace.fingerprint, whole)):
             return False
         if trace.start is None:
             return trace.owner not in self._erased

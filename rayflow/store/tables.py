@@ -22,6 +22,7 @@ GRAPH = pa.schema(
         "start_offset": pa.float64(),
         "end_offset": pa.float64(),
         "dark": pa.bool_(),
+        "still": pa.bool_(),
         "local_place": pa.int64(),
         "links": pa.list_(pa.struct(LINK)),
         "vector": pa.list_(pa.int8()),
@@ -42,6 +43,11 @@ RECORDINGS = pa.schema(
         "reason": pa.string(),
         "fingerprint": pa.string(),
         "opening": pa.string(),
+        "speed": pa.float64(),
+        "files": pa.int64(),
+        "worn_from": TIME,
+        "worn_until": TIME,
+        "still_seconds": pa.float64(),
     }
 )
 VISITS = pa.schema(
@@ -53,6 +59,7 @@ VISITS = pa.schema(
         "place": pa.int64(),
         "follows": pa.bool_(),
         "score": pa.float32(),
+        "still": pa.bool_(),
     }
 )
 LINKS = pa.schema({"visit": pa.int64(), **LINK})
@@ -96,6 +103,7 @@ SAVED_VISITS = pa.schema(
         "line": pa.int32(),
         "clock": pa.string(),
         "clock_uncertainty": pa.float64(),
+        "still": pa.bool_(),
     }
 )
 

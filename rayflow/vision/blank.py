@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from rayflow.footage.decode import PATCH_PIXELS, Pixels, to_grey
+from rayflow.footage.pictures import PATCH_PIXELS, Pixels, to_grey
 
 LEAST_DETAIL = 0.9  # grey levels of contrast at the scale of objects
 DETAILED_SHARE = 0.05  # of the picture's patches must have that much

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from rayflow.footage.decode import Pixels
+from rayflow.footage.pictures import Pixels
 from rayflow.vision import adapters
 from rayflow.vision.inference import batches, fastest_precision, standardised
 from rayflow.vision.weights import Weights

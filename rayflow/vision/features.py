@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rayflow.footage.decode import Pixels, to_grey
+from rayflow.footage.pictures import Pixels, to_grey
 
 MOST_FEATURES = 224
 DETECTED = 320  # before those that differ only in angle are dropped

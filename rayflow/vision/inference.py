@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from rayflow.footage.decode import Pixels
+from rayflow.footage.pictures import Pixels
 
 IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 GPU_BATCH = 512
