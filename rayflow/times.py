@@ -17,6 +17,11 @@ def ticks(moment: datetime) -> int:
     return (moment - EPOCH) // MILLISECOND
 
 
+def to_millisecond(moment: datetime) -> datetime:
+    """In UTC, as the store keeps it."""
+    return EPOCH + ticks(moment) * MILLISECOND
+
+
 def written(moment: int, zone: tzinfo | None = None) -> str:
     return datetime.fromtimestamp(moment / 1000, zone or UTC).isoformat(
         "T", "milliseconds" if moment % 1000 else "seconds"

@@ -47,7 +47,8 @@ def site(cli, ward, tmp_path_factory):
     for second in (0, 10, 20, 100, 110, 120):
         photo(footage / f"logger/{second}.jpg", at(3600 + second), shift[4 * second])
     desk = [(shift[40] + rng.normal(0, 3, shift[0].shape)).clip(0, 255).astype(np.uint8) for _ in range(130)]
-    desk[50:55] = shift[400:405]
+    for picture in desk[50:55]:
+        picture[:, 40:] = 60  # someone passes
     clip(footage / "desk/x.mp4", start, pictures=desk, fps=1)
     clip(footage / "desk/worn/x.mp4", at(30).isoformat(), pictures=shift[400:440], fps=4)
     (folder / "site.toml").write_text(SITE)

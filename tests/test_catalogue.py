@@ -1,9 +1,15 @@
+import shutil
+
+from cameras import clip, photo
 from hypothesis import given
 from hypothesis import strategies as st
 from kit import at
 
+from rayflow.folders import open_folder
 from rayflow.footage.catalogue import reconcile
 from rayflow.footage.recording import IN_THE_MAP, Recording, Status
+from rayflow.footage.site import Site
+from rayflow.jobs.check import account_for
 
 CONTENTS = {
     "x": (Status.OK, 0),
@@ -80,3 +86,52 @@ def test_a_shorter_copy_does_not_displace_the_whole():
 
 def test_a_folder_that_can_be_listed_again_is_no_longer_a_failure():
     assert listing({"a/": "junk"}, {"a/1": "x"}) == [("a/1", "x", "ok")]
+
+
+class Reruns:
+    """The catalogue from run to run, on real files."""
+
+    def __init__(self, folder):
+        self.footage, self._told, self.catalogue = folder / "footage", folder / "told", []
+
+    def __call__(self, site=None, roster=None):
+        self._told.write_text(site or f"camera,person,start,end\n{roster}")
+        told = Site.read(site and self._told, roster and self._told, "UTC", None, ["cam"])
+        self.catalogue = reconcile(self.catalogue, account_for(open_folder(self.footage), told, self.catalogue, None))
+        counted = (each for each in self.catalogue if each.status in IN_THE_MAP)
+        return [
+            (each.person, ((each.worn_from or each.start) - at(0)).total_seconds(), each.seconds) for each in counted
+        ]
+
+
+def test_a_series_of_photos_grows_moves_and_outlives_its_files(tmp_path):
+    run = Reruns(tmp_path)
+    for count in (3, 5):
+        for number in range(count):
+            photo(run.footage / f"a/{9 - number}.jpg", at(-30 * number))
+        assert run() == [("a", 30 - 30 * count, 30 * count)]
+    (run.footage / "a").rename(run.footage / "b")
+    photo(run.footage / "b/last.jpg", at(30))
+    assert run() == [("b", -120, 180)]
+    for number in range(6, 10):
+        (run.footage / f"b/{number}.jpg").unlink()
+        photo(run.footage / f"b/next day {number}.jpg", at(90_000 + 10 * number))
+    assert {("b", -120, 180), ("b", 90_060, 40)} <= set(run())
+
+
+def test_next_weeks_roster_leaves_last_weeks_wearers_and_a_copy_does_not_take_their_time(tmp_path):
+    run = Reruns(tmp_path)
+    shared = clip(run.footage / "cam/x.mp4", at(0).isoformat())
+    both = run(roster=f"cam,al,{at(0)},{at(4)}\ncam,bo,{at(4)},{at(99)}")
+    shutil.copy(shared, clip(run.footage / "al/copy.mp4"))
+    assert run(roster=f"other,cy,{at(700_000)},{at(800_000)}") == both == [("al", 0, 8), ("bo", 4, 8)]
+    assert run(roster=f"cam,cy,{at(0)},{at(99)}") == [("cy", 0, 8)]
+
+
+def test_a_recording_whose_file_has_gone_is_still_corrected(tmp_path):
+    run = Reruns(tmp_path)
+    path = clip(run.footage / "a/x.mp4", at(0).isoformat())
+    assert run("[cameras.a]\noffset_seconds = 5") == [("a", 5, 8)]
+    path.unlink()
+    assert run("[cameras.a]\noffset_seconds = -60") == run("[cameras.a]\noffset_seconds = -60") == [("a", -60, 8)]
+    assert run(f'[files."a/x.mp4"]\nstart = {at(9).isoformat()}') == [("a", 9, 8)]

@@ -200,10 +200,10 @@ def test_a_long_files_header_takes_a_few_kilobytes(tmp_path):
             return count
 
     path = clip(tmp_path / "x.mp4", tag(START), seconds=1800, fps=10, preset="ultrafast", bf="2")
-    with io.BufferedReader(raw := Counting(path), 4096) as file:
+    with io.BufferedReader(raw := Counting(path), 1024) as file:
         fingerprint(file)
         assert read_header(file).seconds == 1800
-    assert raw.total < 64_000 < path.stat().st_size / 50
+    assert raw.total < 48_000 < path.stat().st_size / 50
 
 
 @pytest.fixture(scope="module")
@@ -235,3 +235,17 @@ def test_a_damaged_file_gets_a_status_and_never_stops_the_check(originals, which
     finally:
         path.unlink()
     assert (row["status"] in ("ok", "partial")) == bool(row["start"])
+
+
+def test_a_later_chapters_gps_sets_the_earlier_ones(tmp_path):
+    gopro(tmp_path / "a/GH010001.MP4", "2024-06-01T02:00:00Z")
+    with_gps(gopro(tmp_path / "a/GH020001.MP4", "2024-06-01T02:00:00Z"), after(8))
+    assert list(starts(tmp_path).values()) == [START, after(8)]
+
+
+def test_a_reset_clock_is_not_trusted_after_its_first_hour(tmp_path):
+    for number, clock in enumerate(["00:40", "03:05"]):
+        gopro(tmp_path / f"a/GOPR000{number}.MP4", f"2016-01-01T{clock}:00Z")
+    android(tmp_path / "b/x.mp4", "2015-12-31T23:05:08Z")
+    photo(tmp_path / "c/20240601_150000.jpg", START)  # and a photo's name is checked too
+    assert set(starts(tmp_path).values()) == {"held"}

@@ -59,7 +59,7 @@ class Disk:
         return (self.root / name).read_bytes()
 
     def open(self, name: str) -> BinaryIO:
-        return (self.root / name).open("rb", buffering=4096)
+        return (self.root / name).open("rb", buffering=1024)  # a header is read in small bits, far apart
 
     def put(self, name: str, content: bytes) -> None:
         path = self.root / name

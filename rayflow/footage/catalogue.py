@@ -1,6 +1,7 @@
 """Keep the list of recordings up to date as files come, move, grow and go."""
 
-from collections import Counter, defaultdict
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from rayflow.footage.recording import IN_THE_MAP, Recording, Status
 from rayflow.store.tables import RECORDINGS
 
 READABLE = (*IN_THE_MAP, Status.HELD)
+SHORTEST_CHAPTER_SECONDS = 60  # below which two files of one start and length are copies, or two lenses
 UNDECODED_SECONDS = 2.0  # that a whole recording may lack: a late first frame, or sound that outlasts the picture
 
 
@@ -25,10 +27,7 @@ def reconcile(old: list[Recording], found: list[Recording]) -> list[Recording]:
     """The catalogue after a run. Footage is often deleted once it is in, so a file that has gone keeps its entry."""
     found = mark_duplicates(old, found)
     here = {each.content for each in found if each.status in READABLE}
-    photos = {photo.content for each in found for photo in each.reel.photos} | here
-    in_folder = Counter[str]()
-    for each in found:
-        in_folder[_folder(each)] += each.files
+    photos = _Photos(found)
     openings = {(each.person, each.opening) for each in found if each.opening and each.status in IN_THE_MAP}
     at_path = defaultdict(list)
     for each in found:
@@ -37,12 +36,10 @@ def reconcile(old: list[Recording], found: list[Recording]) -> list[Recording]:
     def stays(each: Recording) -> bool:
         if each.status in (Status.IGNORED, Status.DUPLICATE) or each.content in here:
             return False
-        if each.opening in photos and in_folder[_folder(each)] >= each.files:  # a series that is now cut up otherwise
+        if photos.has_all_of(each):
             return False
         if each.status in IN_THE_MAP:
             return not any(_replaces(new, each) for new in at_path[each.path])
-        if each.content in photos:
-            return False
         was_a_folder = each.path.endswith("/")
         return not (was_a_folder or at_path[each.path] or (each.person, each.opening) in openings)
 
@@ -52,16 +49,16 @@ def reconcile(old: list[Recording], found: list[Recording]) -> list[Recording]:
 
 def mark_duplicates(old: list[Recording], found: list[Recording]) -> list[Recording]:
     """Of files with one content, one with a time counts: that which is in the map already, or else the first."""
-    established = {(each.path, each.fingerprint) for each in old if each.status in IN_THE_MAP}
+    established = {(each.path, each.content) for each in old if each.status in IN_THE_MAP}
     originals: dict[str | None, Recording] = {}
     for each in sorted(
-        found, key=lambda each: (each.status == Status.HELD, (each.path, each.fingerprint) not in established)
+        found, key=lambda each: (each.status == Status.HELD, (each.path, each.content) not in established)
     ):
         if each.status in READABLE:
-            originals.setdefault(each.fingerprint, each)
+            originals.setdefault(each.content, each)
 
     def marked(each: Recording) -> Recording:
-        if each.status not in READABLE or (original := originals[each.fingerprint]) is each:
+        if each.status not in READABLE or (original := originals[each.content]).path == each.path:
             return each
         doubt = "" if original.person == each.person else f", so it counts for {original.person} alone"
         return each.marked(Status.DUPLICATE, f"the same content as {original.path}{doubt}")
@@ -92,12 +89,15 @@ def hold_shared_starts(old: list[Recording], found: list[Recording]) -> list[Rec
     firsts: dict[object, Recording] = {}
     for each in sorted(found, key=lambda each: each.fingerprint not in established):
         if each.status in IN_THE_MAP and not each.reel.photos:
-            firsts.setdefault((_folder(each), each.start), each)
+            firsts.setdefault((each.folder, each.start), each)
 
     def checked(each: Recording) -> Recording:
         if each.status not in IN_THE_MAP or each.reel.photos or each.clock == "override":
             return each
-        if (first := firsts[_folder(each), each.start]).opening == each.opening:
+        first = firsts[each.folder, each.start]
+        lengths = first.seconds or 0, each.seconds or 0
+        is_copy = first.opening == each.opening or min(lengths) + 1 > max(lengths) < SHORTEST_CHAPTER_SECONDS
+        if is_copy or (each.clock == "name" and (each.clock_uncertainty or 0) >= 60):
             return each
         return each.marked(
             Status.HELD,
@@ -120,5 +120,23 @@ def _replaces(new: Recording, old: Recording) -> bool:
     return same and new.status == Status.OK and (new.seconds or 0) >= (old.seconds or 0) - UNDECODED_SECONDS
 
 
-def _folder(recording: Recording) -> str:
-    return recording.path.rpartition("/")[0]
+class _Photos:
+    """Those that a run has found, to tell whether an older entry is only some of them, cut up or timed otherwise."""
+
+    def __init__(self, found: list[Recording]) -> None:
+        self._where: dict[str | None, tuple[str, float]] = {}
+        self._moments = defaultdict[str, list[float]](list)
+        for each in found:
+            start = each.start.timestamp() if each.start else 0
+            photos: list[tuple[str | None, float]] = [(photo.content, photo.offset) for photo in each.reel.photos]
+            for content, offset in photos or [(each.content, 0)] * (each.status == Status.HELD):
+                self._where[content] = each.folder, start + offset
+                self._moments[each.folder].append(start + offset)
+        for moments in self._moments.values():
+            moments.sort()
+
+    def has_all_of(self, old: Recording) -> bool:
+        if not (where := self._where.get(old.opening or old.content)):
+            return False
+        moments, first = self._moments[where[0]], where[1]
+        return bisect_right(moments, first + (old.seconds or 0)) - bisect_left(moments, first) >= old.files

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from rayflow.footage.clock import AGREEMENT_SECONDS, FARTHEST_ZONE_SECONDS
 from rayflow.footage.recording import IN_THE_MAP, Recording, Status
+from rayflow.times import to_millisecond
 
 CHAPTER = re.compile(r"(?:GOPR|GP(?P<later>\d\d)|G[HXS](?P<own>\d\d))(?P<number>\d{4})(?!\d)")
 WHAT_TO_DO = "the start of the one before is not known. Add or settle that one, or give its `start` in a site file"
@@ -55,24 +56,36 @@ def follow_chapters(found: list[Recording], tags: dict[str, datetime], old: Iter
         fitting = (it for it in placed.get(chapter._replace(part=chapter.part - 1), []) if fits(it, each))
         ends = {it.start + timedelta(seconds=it.seconds or 0): it for it in fitting if it.start}
         if len(ends) == 1:
-            [(end, earlier)] = ends.items()
-            return replace(
-                each,
-                start=end - timedelta(microseconds=end.microsecond % 1000),
-                clock="chapter",
-                clock_uncertainty=earlier.clock_uncertainty,
-            )
+            return _beside(each, *ends.popitem())
         return each.marked(Status.HELD, f"it is chapter {chapter.part}, and {WHAT_TO_DO}")
 
-    chapters = [
-        (chapter, row)
-        for row, each in enumerate(found)
-        if each.status == Status.OK and (chapter := chapter_of(each.path))
-    ]
-    found = list(found)
-    for chapter, row in sorted(chapters):
-        if not found[row].start:
+    readable = (row for row, each in enumerate(found) if each.status in (Status.OK, Status.HELD))
+    chapters = sorted((chapter, row) for row in readable if (chapter := chapter_of(found[row].path)))
+    found, by_satellite = list(found), dict[Chapter, list[Recording]]()
+    for chapter, row in reversed(chapters):  # a receiver often has no fix until after the first chapter has begun
+        each = found[row]
+        later = next(
+            (it for it in by_satellite.get(chapter._replace(part=chapter.part + 1), []) if fits(each, it)), None
+        )
+        if later and later.start and each.clock not in ("gps", "override") and each.speed == later.speed:
+            found[row] = _beside(each, later.start - timedelta(seconds=each.seconds or 0), later)
+        if found[row].clock in ("gps", "chapter"):
+            by_satellite.setdefault(chapter, []).append(found[row])
+    for chapter, row in chapters:
+        if found[row].status == Status.OK and not found[row].start:
             found[row] = started(found[row], chapter)
         if found[row].start:
             placed.setdefault(chapter, []).append(found[row])
     return found
+
+
+def _beside(recording: Recording, start: datetime, neighbour: Recording) -> Recording:
+    return replace(
+        recording,
+        status=Status.OK,
+        reason=None,
+        start=to_millisecond(start),
+        clock="chapter",
+        clock_uncertainty=neighbour.clock_uncertainty,
+        clock_offset=neighbour.clock_offset,
+    )

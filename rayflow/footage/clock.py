@@ -21,17 +21,27 @@ NAMED = re.compile(
     r"(?:\s?(?P<half>[AP])M\b|(?P<utc>Z|[-_ ]?UTC)(?![a-z])|(?P<offset>\+[01]\d[0-5]\d)(?!\d))?",
 )
 GIVE_START = "Give its `start` in a site file"
-GIVE_POLICY = f"{GIVE_START}, or its camera's `clock` or `offset_seconds`"
+GIVE_POLICY = f"{GIVE_START}, or as its camera's `clock` which to go by"
+SENT = re.compile(r"(WhatsApp|signal|Telegram)[-_ ]", re.IGNORECASE)  # names that have the time of sending
 
 
 class Clock(NamedTuple):
     start: datetime  # with no zone if it is local time
     source: str
     uncertainty: float  # in seconds
+    offset: float | None = None  # the camera's, that has been added
 
 
 class UntrustedClockError(Exception):
     """The message is the reason to hold the recording, and says what to supply."""
+
+
+class ResetClockError(UntrustedClockError):
+    def __init__(self, moment: datetime) -> None:
+        super().__init__(
+            f"its time is {moment:%Y-%m-%d %H:%M}, so the camera's clock was reset or never set. {GIVE_START}"
+        )
+        self.moment = moment.replace(tzinfo=UTC)
 
 
 def read_clock(header: Header, name: str, seconds: float, camera: Camera, zone: tzinfo | None) -> Clock:
@@ -41,18 +51,33 @@ def read_clock(header: Header, name: str, seconds: float, camera: Camera, zone: 
         lead = median((fix.time - first).total_seconds() - fix.offset * speed for fix in header.fixes)
         return checked(Clock(first + timedelta(seconds=lead), "gps", 2))
     named, tag = clock_in_name(name), _tag(header, "creation_time")
+    if camera.clock == "auto" and SENT.match(name):
+        raise UntrustedClockError(f"it came through a messenger, which gives it the time of sending. {GIVE_START}")
     if camera.clock == "auto":
         clock = _by_make(header, tag, named, seconds, camera, zone)
     elif told := named if camera.clock == "name" else tag and Clock(tag, "container", 1):
-        start = told.start.replace(tzinfo=None) if camera.clock == "local" else told.start
+        start = _as_meant(told.start, camera)
         at_end = camera.marks == "end" or (not camera.marks and camera.clock != "name" and header.is_android)
         clock = told._replace(start=start - timedelta(seconds=seconds * at_end))
     else:
         raise UntrustedClockError(f"it has no time in its {'name' if camera.clock == 'name' else 'tags'}. {GIVE_START}")
-    return by_camera(clock, camera, zone)
+    return _by_camera(clock, camera, zone)
 
 
-def by_camera(clock: Clock, camera: Camera, zone: tzinfo | None) -> Clock:
+def photo_clock(tagged: Clock | None, name: str, camera: Camera, zone: tzinfo | None) -> Clock | None:
+    named = clock_in_name(name)
+    if not (clock := named if camera.clock == "name" else tagged or named):
+        return None
+    if camera.clock == "auto":
+        clock = _with_name([clock], named, [clock.start.tzinfo or zone, zone])
+    return _by_camera(clock._replace(start=_as_meant(clock.start, camera)), camera, zone)
+
+
+def _as_meant(moment: datetime, camera: Camera) -> datetime:
+    return moment.replace(tzinfo={"local": None, "utc": moment.tzinfo or UTC}.get(camera.clock, moment.tzinfo))
+
+
+def _by_camera(clock: Clock, camera: Camera, zone: tzinfo | None) -> Clock:
     """A time that a camera's own clock gave, corrected by what the user knows of that."""
     start = clock.start + timedelta(seconds=camera.offset_seconds)
     _check_set(start)
@@ -66,13 +91,15 @@ def by_camera(clock: Clock, camera: Camera, zone: tzinfo | None) -> Clock:
         raise UntrustedClockError(
             f"its time, {start:%Y-%m-%d %H:%M:%S}, {str(error).rstrip('.')}. {GIVE_START}"
         ) from None
-    return checked(Clock(start, clock.source, max(clock.uncertainty, camera.uncertainty_seconds)))
+    return checked(
+        Clock(start, clock.source, max(clock.uncertainty, camera.uncertainty_seconds), camera.offset_seconds)
+    )
 
 
 def checked(clock: Clock) -> Clock:
     if clock.start > datetime.now(UTC) + FUTURE_SLACK:
-        raise UntrustedClockError(f"its time, {clock.start:%Y-%m-%d %H:%M %Z}, is in the future. {GIVE_POLICY}")
-    return clock._replace(start=times.EPOCH + times.ticks(clock.start) * times.MILLISECOND)  # as the store keeps it
+        raise UntrustedClockError(f"its time, {clock.start:%Y-%m-%d %H:%M %Z}, is in the future. {GIVE_START}")
+    return clock._replace(start=times.to_millisecond(clock.start))
 
 
 def clock_in_name(name: str) -> Clock | None:
@@ -103,13 +130,16 @@ def _by_make(
         if not named:
             raise UntrustedClockError(f"it has no time in its tags or its name. {GIVE_START}")
         return named._replace(start=named.start - timedelta(seconds=seconds * (camera.marks == "end")))
-    _check_set(tag + timedelta(seconds=camera.offset_seconds))
+    for written in (tag, tag.astimezone(zone or UTC) if header.is_android and tag.tzinfo else tag):
+        _check_set(written + timedelta(seconds=camera.offset_seconds))
     if clock := _by_timecode(header, tag, zone):
         return _with_name([clock], named, [zone])
     if header.is_gopro or not tag.tzinfo:
         return _with_name([Clock(tag.replace(tzinfo=None), "container", 1)], named, [zone])
     marks = {"start": Clock(tag, "container", 1), "end": Clock(tag - timedelta(seconds=seconds), "container", 2)}
     order = [camera.marks] if camera.marks else ["end", "start"] if header.is_android else ["start", "end"]
+    if header.sequential and order[0] == "end":
+        raise UntrustedClockError(f"its tag is its end, and its length is not known until it is decoded. {GIVE_START}")
     if header.is_android:
         return _with_name([marks[each] for each in order], named, [zone, UTC])
     # Many cameras know no zone, and write local time as if it were UTC.
@@ -185,9 +215,7 @@ def _tag(header: Header, name: str, *, zoned: bool = False) -> datetime | None:
 def _check_set(moment: datetime) -> None:
     new_year = (moment.month, moment.day, moment.hour) == (1, 1, 0) and moment.year < datetime.now(UTC).year
     if moment.year < FIRST_YEAR or new_year:
-        raise UntrustedClockError(
-            f"its time is {moment:%Y-%m-%d %H:%M}, so the camera's clock was reset or never set. {GIVE_START}"
-        )
+        raise ResetClockError(moment)
 
 
 def _disagreement(sources: str, one: datetime, other: datetime) -> UntrustedClockError:

@@ -49,6 +49,7 @@ class _Video:
     def __init__(self, container: InputContainer, speed: float) -> None:
         self._container, self.stream = container, main_stream(container)
         self._tick, self._origin = float(self.stream.time_base or 0) * speed, self.stream.start_time or 0
+        self._may_restart = container.format.name in SEQUENTIAL_FORMATS
         self.decoder = self.stream.codec_context
         self.decoder.thread_count = 1  # the parallelism is between spans
         self.decoder.options = {"max_pixels": str(MOST_PIXELS)}
@@ -64,7 +65,7 @@ class _Video:
 
     def packets(self, span: Span) -> Iterator[VideoPacket]:
         """The span's, in decoding order, starting with a key frame."""
-        if span.start > 0 and span.end < math.inf:
+        if span.start > 0 and span.end < math.inf and not self._may_restart:
             # Without this look-ahead, every span of a file with a single key frame would read from its beginning.
             last_key = next(self._from_key_before(span.end), None)
             if last_key is not None and self.offset(last_key.pts) < span.start:
@@ -79,13 +80,13 @@ class _Video:
                 yield packet
 
     def _from_key_before(self, offset: float) -> Iterator[VideoPacket]:
-        if offset > 0:
+        if offset > 0 and not self._may_restart:
             self._container.seek(round(offset / self._tick) + self._origin, stream=self.stream)
-        may_restart, shift, last, step = self._container.format.name in SEQUENTIAL_FORMATS, 0, None, 0
+        shift, last, step = 0, None, 0
         for packet in self._container.demux(self.stream):
             if (pts := packet.dts if packet.pts is None else packet.pts) is None:
                 continue
-            if may_restart and (dts := packet.dts) is not None:
+            if self._may_restart and (dts := packet.dts) is not None:
                 if last is not None and not 0 <= (dts - last) * self._tick <= LONGEST_PAUSE_SECONDS:
                     shift += last + step - dts
                 elif last is not None:

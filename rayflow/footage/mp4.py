@@ -6,9 +6,11 @@ FFmpeg would read all its sample tables, which take a megabyte an hour, and a wh
 import io
 import struct
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from itertools import chain, islice, repeat
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 from rayflow.errors import FootageError
 from rayflow.footage import gps
@@ -23,7 +25,8 @@ MOST_TEXT_BYTES = 200
 USER_DATA = {b"\xa9day": "date", b"\xa9mak": "make", b"FIRM": "firmware"}  # by FFmpeg's names for them
 
 
-class _Box(NamedTuple):
+@dataclass
+class _Box:
     file: BinaryIO
     kind: bytes
     start: int  # of its content
@@ -58,8 +61,17 @@ class _Box(NamedTuple):
             at += size
 
     def find(self, *path: bytes) -> "_Box | None":
-        child = next((each for each in self.children() if each.kind == path[0]), None)
+        child = self._by_kind.get(path[0])
         return child.find(*path[1:]) if child and path[1:] else child
+
+    @cached_property
+    def _by_kind(self) -> dict[bytes, "_Box"]:
+        found: dict[bytes, _Box] = {}
+        for child in self.children():
+            found.setdefault(child.kind, child)
+            if found.keys() >= {b"moov", b"mdat"}:  # fragments may follow by the thousand
+                break
+        return found
 
     def __truediv__(self, kind: bytes) -> "_Box":
         if child := self.find(kind):
@@ -83,11 +95,12 @@ class _Track:
         width, height = self.description.fields("HH", 24)
         return width, height
 
+    @cached_property
     def frames(self) -> int:
         return int((self._tables / b"stsz").fields("I", 8)[0])
 
     def frame_rate(self) -> float:
-        return float(self.frames() * self._scale / self._length)
+        return float(self.frames * self._scale / self._length)
 
     def seconds(self, movie_scale: int) -> float:
         """As its edit list shows it."""
@@ -146,7 +159,7 @@ def _header(movie: _Box, cut_short: bool) -> Header:
     tracks = [_Track(box) for box in movie.children() if box.kind == b"trak"]
     if not (videos := [track for track in tracks if track.kind == b"vide"]):
         raise FootageError("it has no video stream")
-    video = max(videos, key=lambda track: (track.frames() > 1, track.size()[0] * track.size()[1]))
+    video = max(videos, key=lambda track: (track.frames > 1, track.size()[0] * track.size()[1]))
     tags = dict(_tags(movie))
     if created:  # some cameras count from 1970
         since = EPOCH if created >= 66 * 365 * 86_400 else datetime.fromtimestamp(0, UTC)

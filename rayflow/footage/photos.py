@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
-from pathlib import PurePosixPath
 from statistics import median
 from typing import BinaryIO
 
@@ -62,21 +61,20 @@ def in_series(photos: list[Recording]) -> Iterator[Recording]:
     """From photos that have their times. A series has one folder, one wearer and no long gap."""
     folders = defaultdict(list)
     for photo in sorted(photos, key=lambda photo: (photo.start, photo.path)):
-        folders[PurePosixPath(photo.path).parent, photo.person].append(photo)
-    for own in folders.values():
-        gaps = [_between(one, later) for one, later in pairwise(own)]
-        usual = median([gap for gap in gaps if 0 < gap <= LONGEST_GAP_SECONDS] or [LONE_SECONDS])
-        longest = min(LONGEST_GAP_SECONDS, GAP_INTERVALS * max(usual, LONE_SECONDS))
-        cuts = [0, *(n for n, gap in enumerate(gaps, 1) if gap > longest), len(own)]
-        yield from (_series(own[first:last], usual) for first, last in pairwise(cuts))
+        folders[photo.folder, photo.person].append(photo)
+    for spell in (spell for own in folders.values() for spell in _cut(own, LONGEST_GAP_SECONDS)):
+        usual = median([gap for one, later in pairwise(spell) if (gap := _between(one, later))] or [LONE_SECONDS])
+        yield from (_series(each, usual) for each in _cut(spell, GAP_INTERVALS * max(usual, LONE_SECONDS)))
 
 
-def _series(photos: list[Recording], usual: float) -> Recording:
+def _cut(photos: list[Recording], longest: float) -> list[list[Recording]]:
+    cuts = [n for n, (one, later) in enumerate(pairwise(photos), 1) if _between(one, later) > longest]
+    return [photos[first:last] for first, last in pairwise([0, *cuts, len(photos)])]
+
+
+def _series(photos: list[Recording], step: float) -> Recording:
     first = photos[0]
     members = [Photo(each.reel.file, each.reel.content, _between(first, each)) for each in photos]
-    step = median(
-        [later.offset - one.offset for one, later in pairwise(members) if later.offset > one.offset] or [usual]
-    )
     name = hashlib.sha256(repr([each[1:] for each in members]).encode()).hexdigest()[:32]
     return replace(
         first,

@@ -18,7 +18,7 @@ from rayflow.footage.pictures import Shaper
 from rayflow.footage.recording import Recording, Reel
 
 PHOTOS_AT_ONCE = 100
-LEAD_SECONDS = 30  # before a part of a file, in which the key frame that it starts from is looked for
+LEAD_SECONDS = 120  # before a part of a file, in which the key frame that it starts from is looked for
 REACH_STEPS = 2.5  # the time up to a later sample than this is unknown
 
 
@@ -33,9 +33,9 @@ def pieces(recording: Recording) -> list[Piece]:
     if reel.photos:
         chunks = (reel.photos[first : first + PHOTOS_AT_ONCE] for first in range(0, len(reel.photos), PHOTOS_AT_ONCE))
         return [Piece(reel._replace(photos=chunk), Span(), len(chunk)) for chunk in chunks]
-    if reel.sequential:
-        return [Piece(reel, Span(speed=recording.speed), seconds)]
     first, last = reel.start - LEAD_SECONDS if reel.start else -math.inf, reel.end
+    if reel.sequential:
+        return [Piece(reel, Span(first, last, recording.speed), seconds)]
     spans = decode.spans(seconds, decode.SPAN_SECONDS * reel.step)
     clipped = (Span(max(span.start, first), min(span.end, last), recording.speed) for span in spans)
     return [Piece(reel, span, seconds / len(spans) / reel.step) for span in clipped if span.start < span.end]
@@ -57,7 +57,9 @@ def samples(footage: Folder, piece: Piece, *, dense: bool) -> Iterator[Sample]:
                     found = decode.dense_samples(container, piece.span, published=dense)
                 else:
                     found = decode.samples(container, piece.span)
-                yield from (sample for sample in found if reel.start <= sample.offset < reel.end)
+                for number, sample in enumerate(each for each in found if reel.start <= each.offset < reel.end):
+                    takes_over = reel.start and not number and sample.offset < reel.start + REACH_STEPS
+                    yield sample._replace(offset=reel.start) if takes_over else sample
 
 
 def sample_ends(starts: NDArray[np.float64], recording: Recording) -> NDArray[np.float64]:

@@ -49,6 +49,7 @@ class Recording:
     seconds: float | None = None  # of real time
     clock: str | None = None  # where `start` came from
     clock_uncertainty: float | None = None  # in seconds
+    clock_offset: float | None = None  # the site file's, that `start` includes. None where none applies.
     reason: str | None = None
     fingerprint: str | None = None  # the content's; after an @, what else its samples depend on
     opening: str | None = None  # a hash of the first picture, which survives a change of container or tags
@@ -62,6 +63,10 @@ class Recording:
     @property
     def content(self) -> str | None:
         return self.fingerprint and self.fingerprint.partition("@")[0]
+
+    @property
+    def folder(self) -> str:
+        return self.path.rpartition("/")[0]
 
     def like(self, other: "Recording") -> "Recording":
         """This file, with what decoding showed of another with the same content."""

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from itertools import chain
 from pathlib import PurePosixPath
 from typing import BinaryIO
 
@@ -19,10 +20,18 @@ from rayflow.folders import Disk, Entry, Folder
 from rayflow.footage import photos
 from rayflow.footage.catalogue import mark_duplicates
 from rayflow.footage.chapters import follow_chapters, is_later_chapter
-from rayflow.footage.clock import GIVE_START, Clock, UntrustedClockError, by_camera, checked, clock_in_name, read_clock
+from rayflow.footage.clock import (
+    GIVE_START,
+    Clock,
+    ResetClockError,
+    UntrustedClockError,
+    checked,
+    photo_clock,
+    read_clock,
+)
 from rayflow.footage.files import check_size, explain, fingerprint, read_header
-from rayflow.footage.recording import Recording, Reel, Status, shown
-from rayflow.footage.roster import by_wearer
+from rayflow.footage.recording import IN_THE_MAP, Recording, Reel, Status, shown
+from rayflow.footage.roster import Roster
 from rayflow.footage.site import Site
 from rayflow.footage.speed import read_speed
 
@@ -40,6 +49,7 @@ SIDECARS = {
 }
 SYSTEM_FOLDERS = {"lost+found", "$RECYCLE.BIN", "System Volume Information", "__MACOSX", "THMBNL"}
 MOST_SECONDS = 7 * 24 * 3600
+RESET_REACH = timedelta(days=2)
 LEAST_SERIES = 3  # of pictures with no time in one folder, to take them for a logger's and not for strays
 FILES_AT_ONCE = 32  # in a bucket. On a disk, threads would only fight over the interpreter.
 NO_TIME = f"it has no time in its EXIF or its name. {GIVE_START}"
@@ -53,29 +63,28 @@ def scan(footage: Folder, site: Site, old: Sequence[Recording] = (), *, store: F
     inspector = _Inspector(footage, site, entries)
     with ThreadPoolExecutor(2 if isinstance(footage, Disk) else FILES_AT_ONCE) as threads:
         files = list(threads.map(inspector.inspect, entries))
-    pictures = [each for each in files if _is_photo(each.path)]
+    files, roster = list(map(inspector.after_reset, files)), Roster(site, list(old))
     videos = follow_chapters([each for each in files if not _is_photo(each.path)], inspector.tags, old)
-
-    def worn(recordings: list[Recording]) -> list[Recording]:
-        return [part for each in recordings for part in by_wearer(each, site.wearers(each.path))]
-
-    pictures = worn(_without_strays(mark_duplicates([], pictures)))
-    series = list(photos.in_series([each for each in pictures if each.status == Status.OK]))
+    established = {each.folder for each in old if each.status in IN_THE_MAP}
+    pictures = sorted((each for each in files if _is_photo(each.path)), key=lambda each: each.folder not in established)
+    pictures = [roster.by_wearer(each)[0] for each in _without_strays(mark_duplicates([], pictures))]
+    series = photos.in_series([each for each in pictures if each.status == Status.OK])
     rest = [each for each in pictures if each.status != Status.OK]
-    return sorted([*worn(videos), *series, *rest], key=lambda each: each.path)
+    return sorted([*chain.from_iterable(map(roster.by_wearer, videos)), *series, *rest], key=lambda each: each.path)
 
 
 class _Inspector:
     def __init__(self, footage: Folder, site: Site, entries: list[Entry]) -> None:
         self._footage, self._site = footage, site
         self.tags: dict[str, datetime] = {}  # each video's container time, as written
+        self._resets: dict[str, set[datetime]] = {}  # by folder
         paths = (PurePosixPath(entry.name.lower()) for entry in entries)
         self._videos = {path.with_suffix("") for path in paths if path.suffix in VIDEO_SUFFIXES}
 
     def inspect(self, entry: Entry) -> Recording:
         name = shown(entry.name)
         (top, slash, _), suffix = name.partition("/"), PurePosixPath(name).suffix.lower()
-        shared = self._site.wearers(name) is not None
+        shared = self._site.shared(name)
         recording = Recording(
             name, unicodedata.normalize("NFC", top) if slash and not shared else None, reel=Reel(entry.name)
         )
@@ -104,6 +113,13 @@ class _Inspector:
             return recording.marked(Status.FAILED, "it is in no person's folder: move it to FOOTAGE/<person>/")
         return recording
 
+    def after_reset(self, recording: Recording) -> Recording:
+        """Once all files have been inspected. A clock that has been reset runs on, past the hour that gives it away."""
+        start, resets = recording.start, self._resets.get(recording.folder, ())
+        if start and recording.clock_offset is not None and any(abs(start - each) < RESET_REACH for each in resets):
+            return replace(recording, start=None, clock=None).marked(Status.HELD, str(ResetClockError(start)))
+        return recording
+
     def _video(self, file: BinaryIO, recording: Recording) -> Recording:
         header, path = read_header(file), recording.path
         check_size(*header.size)
@@ -126,19 +142,24 @@ class _Inspector:
                 return recording
             return _with(recording, read_clock(header, name, seconds, camera, self._site.zone_of(path)))
         except UntrustedClockError as doubt:
-            return recording.marked(Status.HELD, str(doubt))
+            return self._held(recording, doubt)
 
     def _photo(self, file: BinaryIO, recording: Recording) -> Recording:
-        path, camera = recording.path, self._site.camera(recording.path)
-        tagged, named = photos.read_photo_clock(file), clock_in_name(PurePosixPath(path).name)
-        clock = named if camera.clock == "name" else tagged or named
-        if clock and camera.clock == "utc" and not clock.start.tzinfo:
-            clock = clock._replace(start=clock.start.replace(tzinfo=UTC))
+        path, site, tagged = recording.path, self._site, photos.read_photo_clock(file)
         try:
-            clock = self._override(path) or (clock and by_camera(clock, camera, self._site.zone_of(path)))
+            clock = self._override(path) or photo_clock(
+                tagged, PurePosixPath(path).name, site.camera(path), site.zone_of(path)
+            )
         except UntrustedClockError as doubt:
-            return recording.marked(Status.HELD, str(doubt))
+            return self._held(recording, doubt)
         return _with(recording, clock) if clock else recording.marked(Status.HELD, NO_TIME)
+
+    def _held(self, recording: Recording, doubt: UntrustedClockError) -> Recording:
+        if isinstance(doubt, ResetClockError):
+            self._resets.setdefault(recording.folder, set()).add(
+                doubt.moment.replace(minute=0, second=0, microsecond=0)
+            )
+        return recording.marked(Status.HELD, str(doubt))
 
     def _override(self, path: str) -> Clock | None:
         start = self._site.file(path).start
@@ -146,7 +167,9 @@ class _Inspector:
 
 
 def _with(recording: Recording, clock: Clock) -> Recording:
-    return replace(recording, start=clock.start, clock=clock.source, clock_uncertainty=clock.uncertainty)
+    return replace(
+        recording, start=clock.start, clock=clock.source, clock_uncertainty=clock.uncertainty, clock_offset=clock.offset
+    )
 
 
 def _is_photo(path: str) -> bool:
@@ -154,10 +177,10 @@ def _is_photo(path: str) -> bool:
 
 
 def _without_strays(pictures: list[Recording]) -> list[Recording]:
-    counts = Counter(PurePosixPath(each.path).parent for each in pictures if each.reason == NO_TIME)
+    counts = Counter(each.folder for each in pictures if each.reason == NO_TIME)
     return [
         each.marked(Status.IGNORED, "a picture with no time")
-        if each.reason == NO_TIME and counts[PurePosixPath(each.path).parent] < LEAST_SERIES
+        if each.reason == NO_TIME and counts[each.folder] < LEAST_SERIES
         else each
         for each in pictures
     ]

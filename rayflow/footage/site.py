@@ -1,9 +1,9 @@
 """What users tell rayflow of their cameras: the site file, and the roster of who wore which."""
 
 import tomllib
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from datetime import tzinfo
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import timedelta, tzinfo
 from pathlib import PurePosixPath
 from typing import Annotated, Literal
 
@@ -12,6 +12,7 @@ from pydantic import Field
 from rayflow import times
 from rayflow.errors import QueryError, SheetError
 from rayflow.folders import Location, open_file
+from rayflow.footage.recording import IN_THE_MAP, Recording
 from rayflow.forms import Form, Name, Time
 from rayflow.names import fold
 from rayflow.sheets.dates import Order
@@ -51,13 +52,18 @@ class Site:
 
     @classmethod
     def read(
-        cls, file: Location | None, roster: Location | None, timezone: str | None, known_zone: tzinfo | None
+        cls,
+        file: Location | None,
+        roster: Location | None,
+        timezone: str | None,
+        known_zone: tzinfo | None,
+        shared: Iterable[str] = (),
     ) -> "Site":
         told = _read(file) if file else _SiteFile.of()
         if timezone and told.timezone and times.zone_called(timezone) != times.zone_called(told.timezone):
             raise QueryError(f"The time zone is given as {timezone}, but {file} says {told.timezone}.")
         zone = times.zone_called(name) if (name := timezone or told.timezone) else known_zone
-        worn: dict[str, list[Stay]] = {}
+        worn: dict[str, list[Stay]] = {camera: [] for camera in shared}  # of earlier rosters
         for stay in read_roster(roster, zone, told.dates) if roster else ():
             worn.setdefault(_key(stay.room), []).append(stay)
         cameras = {_key(path): camera for path, camera in told.cameras.items()}
@@ -73,9 +79,7 @@ class Site:
         return site
 
     def camera(self, path: str) -> Camera:
-        """That of the nearest folder above the file which has one."""
-        folders = map(str, PurePosixPath(_key(path)).parents) if self.cameras else ()
-        return next((self.cameras[folder] for folder in folders if folder in self.cameras), ANY_CAMERA)
+        return self.cameras[folder] if (folder := _nearest(path, self.cameras)) else ANY_CAMERA
 
     def file(self, path: str) -> File:
         return self.files.get(_key(path), ANY_FILE) if self.files else ANY_FILE
@@ -83,18 +87,39 @@ class Site:
     def zone_of(self, path: str) -> tzinfo | None:
         return times.zone_called(name) if (name := self.camera(path).timezone) else self.zone
 
-    def wearers(self, path: str) -> list[Stay] | None:
-        """None for a file in a person's own folder."""
-        folders = map(str, PurePosixPath(_key(path)).parents) if self.roster else ()
-        return next((self.roster[folder] for folder in folders if folder in self.roster), None)
+    def shared(self, path: str) -> str | None:
+        """The roster's camera that a file is from. None for one in a person's own folder."""
+        return _nearest(path, self.roster)
+
+    def corrected(self, gone: Recording) -> Recording:
+        """A recording whose file has been deleted, with the start or offset that is now given for it."""
+        if gone.status not in IN_THE_MAP or not gone.start:
+            return gone
+        if start := self.file(gone.path).start:
+            moment = times.read_time(start, self.zone_of(gone.path))
+            return replace(gone, start=times.to_millisecond(moment), clock="override", clock_offset=None)
+        if gone.clock_offset is None or not _nearest(gone.path, self.cameras):
+            return gone
+        offset = self.camera(gone.path).offset_seconds
+        return replace(
+            gone,
+            start=times.to_millisecond(gone.start + timedelta(seconds=offset - gone.clock_offset)),
+            clock_offset=offset,
+        )
 
     def unmatched(self, paths: Iterable[str]) -> list[str]:
         """What it names that is not among these files or their folders: a typing error, or footage that has gone."""
         there = {str(each) for path in map(PurePosixPath, map(_key, paths)) for each in (path, *path.parents)}
-        return sorted({*self.cameras, *self.files, *self.roster} - there)
+        return sorted({*self.cameras, *self.files, *(camera for camera, turns in self.roster.items() if turns)} - there)
 
 
 ANY_CAMERA, ANY_FILE = Camera.model_construct(), File.model_construct()
+
+
+def _nearest(path: str, folders: Container[str]) -> str | None:
+    """Of these folders, the nearest above a file."""
+    above = map(str, PurePosixPath(_key(path)).parents) if folders else ()
+    return next((folder for folder in above if folder in folders), None)
 
 
 def _key(path: str) -> str:

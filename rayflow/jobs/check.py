@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 from datetime import timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -18,7 +18,7 @@ from rayflow.store.changes import Log
 from rayflow.store.policy import Policy
 from rayflow.store.store import Store
 
-REMEMBERED = "site.json"  # where the last run's site file and roster are
+REMEMBERED = "site.json"  # where the last run's site file and roster are, and which cameras have been shared
 COLUMNS = ["path", "person", "status", "start", "seconds", "clock", "clock_uncertainty", "reason"]
 
 
@@ -57,30 +57,44 @@ def footage_folder(footage: Location, patience_seconds: float = 0) -> Folder:
 
 
 def account_for(footage: Folder, site: Site, old: list[Recording], store: Store | None) -> list[Recording]:
+    """What is in the folder, and what has gone from it but gets a new start."""
     from rayflow.footage.scan import scan  # FFmpeg is slow to load
 
-    return catalogue.hold_shared_starts(old, scan(footage, site, old, store=store.folder if store else None))
+    found = catalogue.hold_shared_starts(old, scan(footage, site, old, store=store.folder if store else None))
+    here = {each.content for each in found}
+    gone = (
+        (each for each in catalogue.reconcile(old, found) if each.content not in here)
+        if site.cameras or site.files
+        else ()
+    )
+    return found + [now for each in gone if (now := site.corrected(each)) != each]
 
 
 def read_site(store: Store | None, timezone: str | None, file: Location | None, roster: Location | None) -> Site:
     """What isn't given is as in the store's last run, or leaving out an option would quietly put the clocks wrong."""
     last = _remembered(store) if store else {}
     return Site.read(
-        file or last.get("site"), roster or last.get("roster"), timezone, Log.read(store).zone if store else None
+        file or last.get("site"),
+        roster or last.get("roster"),
+        timezone,
+        Log.read(store).zone if store else None,
+        last.get("shared", ()),
     )
 
 
 def remember_site(store: Store, site: Site, file: Location | None, roster: Location | None) -> None:
     given = {name: absolute(each) for name, each in {"site": file, "roster": roster}.items() if each}
-    if given:
-        store.folder.put(REMEMBERED, json.dumps(_remembered(store) | given).encode())
+    if given or site.roster:
+        store.folder.put(
+            REMEMBERED, json.dumps({**_remembered(store), **given, "shared": sorted(site.roster)}).encode()
+        )
     if site.zone != (log := Log.read(store)).zone:
         entry = log.draft(changes.SetTimezone(zone=str(site.zone)))
         Auditor(store).note("change: timezone", change=entry.id)
         changes.write(store, entry)
 
 
-def _remembered(store: Store) -> dict[str, str]:
+def _remembered(store: Store) -> dict[str, Any]:
     return dict(json.loads(store.folder.get(REMEMBERED))) if store.folder.has(REMEMBERED) else {}
 
 

@@ -30,6 +30,7 @@ from rayflow.vision.blank import is_dark, is_usable
 from rayflow.vision.weights import Weights
 
 BATCH_ROWS = 32
+SKIPPING_SPEED = 10  # times real time, at which a decoder gets at least to the part of a file that it wants
 STANDARD_ERROR = 2
 DECODED = pa.schema(
     {
@@ -48,11 +49,9 @@ DECODED = pa.schema(
 
 def decode(pieces: pa.Table, footage: Folder, method: Method, stall_seconds: float) -> Iterator[pa.Table]:
     cv2.setNumThreads(1)  # the parallelism is between pieces
-    rows = (
-        {"fingerprint": each["fingerprint"], **row}
-        for each in pieces.to_pylist()
-        for row in _decode(footage, pickle.loads(each["piece"]), method)
-    )
+    work = [(each["fingerprint"], pickle.loads(each["piece"])) for each in pieces.to_pylist()]
+    rows = ({"fingerprint": name, **row} for name, piece in work for row in _decode(footage, piece, method))
+    stall_seconds += max((piece.reel.start for _, piece in work), default=0) / SKIPPING_SPEED
     while True:
         with metrics.stage("decode"):
             batch = list(islice(iter(partial(_next_or_exit, rows, stall_seconds), None), BATCH_ROWS))

@@ -93,7 +93,7 @@ UNSEEN_CLAIM = 0.002  # of rooms that nobody has filmed
 RIVAL_ODDS = 0.12  # a room's chance over that of the step's own, from which it is a rival
 
 # A camera that has been put down. These were set by reasoning, not by the search.
-UNMOVED_SHARE = 0.3  # of a picture's features that are on the very same step of the grid as in the spell's first
+UNMOVED_SHARE = 0.15  # of a picture's features that are on the very same step of the grid as in the spell's first
 UNMOVED_FEATURES = 20  # that a picture counts as having at least
 STILL_SECONDS = 120.0
 STILL_SAMPLES = 5

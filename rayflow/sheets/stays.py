@@ -60,24 +60,20 @@ def read_stays(location: Location, zone: tzinfo | None = None) -> list[Stay]:
 
 
 def read_roster(location: Location, zone: tzinfo | None, order: Order | None) -> list[Stay]:
-    """Who wore which camera when, with the camera as `room`, by camera and start. A row with no end still runs."""
+    """Who wore which camera when, with the camera as `room`. A row with no end still runs."""
     try:
         rows = _distinct(read_table(location, zone, order, FAR_OFF, where="camera"), location)
     except NoRowsError:
         return []
-    turns: list[Stay] = []
-    for turn in sorted(rows, key=lambda each: (each.room, each.start)):
-        if not turns or (last := turns[-1]).room != turn.room or turn.start > last.end:
-            turns.append(turn)
-        elif last.person == turn.person:
-            turns[-1] = last._replace(end=max(last.end, turn.end))
-        elif turn.start == last.end:
-            turns.append(turn)
-        else:
+    latest: dict[str, Stay] = {}
+    for turn in sorted(rows, key=lambda each: each.start):
+        last = latest.setdefault(turn.room, turn)
+        if last.person != turn.person and turn.start < last.end:
             raise SheetError(
                 f"{turn.where} gives {turn.room} to {turn.person} while {last.person} has it ({last.where})."
             )
-    return turns
+        latest[turn.room] = max(last, turn, key=lambda each: each.end)
+    return rows
 
 
 def _distinct(table: pa.Table, location: Location) -> list[Stay]:

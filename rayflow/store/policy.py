@@ -57,7 +57,7 @@ class Policy:
         return Trace(recording["fingerprint"], owner, start, recording["seconds"] or 0)
 
     def keeps(self, trace: Trace) -> bool:
-        whole = trace.fingerprint and trace.fingerprint.partition("@")[0]
+        whole = trace.fingerprint and "@part" not in trace.fingerprint and trace.fingerprint.partition("@")[0]
         if any(each and self._store.opaque(each) in self._footage for each in (trace.fingerprint, whole)):
             return False
         if trace.start is None:

@@ -40,6 +40,7 @@ RECORDINGS = pa.schema(
         "seconds": pa.float64(),
         "clock": pa.string(),
         "clock_uncertainty": pa.float64(),
+        "clock_offset": pa.float64(),
         "reason": pa.string(),
         "fingerprint": pa.string(),
         "opening": pa.string(),
