@@ -1,5 +1,6 @@
 """The commands. Data goes to standard output; progress and messages go to standard error."""
 
+import io
 import signal
 import sys
 from pathlib import Path
@@ -159,6 +160,8 @@ def demo(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name must not stop the output in an ASCII locale
     try:
         app()
     except (rayflow.RayflowError, OSError) as error:

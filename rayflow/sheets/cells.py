@@ -111,7 +111,7 @@ def _column(cells: pa.Array, header: list[str], name: str) -> pa.Array:
     if name not in header:
         return pa.repeat("", len(cells))
     column = pc.list_slice(cells, header.index(name), header.index(name) + 1, return_fixed_size_list=True).values
-    return pc.utf8_trim(column.fill_null(""), " \t\r\n\u00a0\u202f\u200b\u200e\u200f\ufeff")
+    return pc.utf8_trim(column.fill_null(""), " \t\r\n\0\u00a0\u202f\u200b\u200e\u200f\ufeff")
 
 
 def _header(text: TextIO, name: str, needed: Sequence[str]) -> tuple[int, str, list[str]]:
