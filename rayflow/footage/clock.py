@@ -118,12 +118,9 @@ def _by_make(
     header: Header, tag: datetime | None, named: Clock | None, seconds: float, camera: Camera, zone: tzinfo | None
 ) -> Clock:
     if zoned := next(filter(None, (_tag(header, name, zoned=True) for name in ZONED_TAGS)), None):
-        # The container's own tag may be the time of an export, but not from before the filming.
-        if (
-            tag
-            and tag.tzinfo
-            and (zoned - tag).total_seconds() > AGREEMENT_SECONDS < _gap(tag.replace(tzinfo=None), zoned, zoned.tzinfo)
-        ):
+        # The container's own tag may be the time of an export, or local, but not from before the filming.
+        is_earlier = tag and tag.tzinfo and (zoned - tag).total_seconds() > AGREEMENT_SECONDS
+        if tag and is_earlier and _gap(tag.replace(tzinfo=None), zoned, zoned.tzinfo) > AGREEMENT_SECONDS:
             raise _disagreement("its tags", zoned, tag)
         return _with_name([Clock(zoned, "offset tag", 1)], named, [zoned.tzinfo, zone, UTC])
     if not tag:

@@ -16,7 +16,8 @@ def read_speed(header: Header, name: str) -> float:
     with suppress(KeyError, ValueError, ZeroDivisionError):
         filmed = float(header.tags["com.android.capture.fps"])
         speed = header.frame_rate / filmed
-        if LEAST_LAPSE <= speed < 1e4 or (filmed >= SLOW_MOTION_RATE and 0 < speed <= 1 / LEAST_LAPSE):
+        is_lapse = LEAST_LAPSE <= speed < 1e4 and not header.has_sound  # phones also double their rate in good light
+        if is_lapse or (filmed >= SLOW_MOTION_RATE and 0 < speed <= 1 / LEAST_LAPSE):
             return round(speed, 3 if speed < 1 else 1)
     if sign := _sign_of_lapse(header, name):
         raise UntrustedClockError(

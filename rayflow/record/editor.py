@@ -96,9 +96,8 @@ class Editor:
             raise QueryError("Give the time of the visit.")
         rows, v = t.rows_of(t.number(person), first, last if end else first + 1), t.visits
         if end:
-            rows = rows[
-                2 * (np.minimum(v.end[rows], last) - np.maximum(v.start[rows], first)) >= v.end[rows] - v.start[rows]
-            ]
+            inside = np.minimum(v.end[rows], last) - np.maximum(v.start[rows], first)
+            rows = rows[2 * inside >= v.end[rows] - v.start[rows]]
         if not 0 < len(rows) <= MOST_REASSIGNED:
             raise QueryError(
                 f"{len(rows)} of {person}'s visits lie mostly in that time. "
@@ -171,10 +170,8 @@ class Editor:
 
     def dismiss(self, path: str) -> None:
         """Forget a held or failed file. If it is still in the footage, the next run finds it again."""
-        state, unusable = (
-            self._current(),
-            (pc.field("path") == path) & pc.field("status").isin([Status.HELD, Status.FAILED]),
-        )
+        state = self._current()
+        unusable = (pc.field("path") == path) & pc.field("status").isin([Status.HELD, Status.FAILED])
         if not (people := state.recordings.filter(unusable)["person"].to_pylist()):
             raise NotFoundError(f"No held or failed file is called {path!r}. `rayflow export recordings` lists them.")
         self._auditor.note("dismiss", people, at_once=True)

@@ -44,14 +44,11 @@ def sweep(store: Store) -> None:
     while (policy := Policy(store, log := Log.read(store))).signature != done:
         store.revise(lambda snapshot: _without_recordings(snapshot, policy))
         store.drop_unfinished()
-        mapped = _sweep_footage(store, policy)
+        sources = _sweep_footage(store, policy)
         _sweep_sheets(store, policy, log)
         _sweep_answers(store, policy)
         for entry in log.entries:
-            if (
-                isinstance(entry.change, changes.Reassign)
-                and not {*entry.change.visits, *entry.change.openings.values()} & mapped
-            ):
+            if isinstance(it := entry.change, changes.Reassign) and not {*it.visits, *it.openings.values()} & sources:
                 store.folder.remove(f"changes/{entry.name}")
         store.folder.tidy()
         store.folder.put(SWEPT, (done := policy.signature).encode())

@@ -23,7 +23,8 @@ def test_a_run_between_buckets_gives_the_same_visits_with_credentials_from_the_h
 def test_a_long_file_is_read_by_range_about_once(cli, s3, tmp_path):
     clip = film(tmp_path / "ana" / "clip.mp4", seconds=250, crf="8")
     (tmp_path / "ana" / "cut.mp4").write_bytes(clip.read_bytes()[:50_000])
-    assert "1 ok, 1 failed" in cli("check", url := s3.upload(tmp_path, "long"), status=3).stderr
+    url = s3.upload(tmp_path, "long")
+    assert "1 ok, 1 failed" in cli("check", url, status=3).stderr
     assert s3.bytes_sent("long") < 150_000
     cli("run", url, "--store", "s3://results/long", status=3)
     assert 1 <= s3.bytes_sent("long") / clip.stat().st_size < 1.2
