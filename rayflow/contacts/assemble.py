@@ -68,7 +68,7 @@ class Assembly:
             "confidence": np.array(mapped["confidence"]),
             "follows": np.array(visits["follows"]),
         }
-        v["confidence"][v["still"]] *= STILL_CONFIDENCE
+        v["confidence"] = np.where(v["still"], v["confidence"] * STILL_CONFIDENCE, v["confidence"])
         for name, offsets in ("position", "start_offset"), ("end", "end_offset"):
             v[name] = pc.round(pc.multiply(visits[offsets], 1000)).cast(pa.int64()).to_numpy()
         self._parts.append(v)
