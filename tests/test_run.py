@@ -147,7 +147,7 @@ def test_a_second_run_adds_only_new_files_and_accounts_for_bad_ones(cli, ward_co
         "odd/caf\\xe9.dat": "ok",
     }
     assert all(bool(row["reason"]) == (row["status"] != "ok") for row in rows)
-    assert "held: dev/no-time.mp4: it has no creation time" in result.stderr
+    assert "held: dev/no-time.mp4: it has no time in its tags" in result.stderr
     assert before.items() < stamps(store).items()
 
     archive = rayflow.Archive.open(store)
