@@ -150,10 +150,10 @@ def _place(location: str) -> str:
 
 
 def _copy_of_code(folder: Path) -> Path:
-    """The package's Python files and nothing else, wherever the user's footage is."""
+    """The package's code and preset rules and nothing else, wherever the user's footage is."""
     for package in ("rayflow", "rayflow.serve"):
         source = Path(str(files(package)))
-        for file in source.rglob("*.py"):
+        for file in [*source.rglob("*.py"), *source.rglob("*.toml")]:
             target = folder.joinpath(*package.split("."), file.relative_to(source))
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, target)

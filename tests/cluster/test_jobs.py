@@ -75,7 +75,7 @@ def test_only_code_is_shipped(ray, undisturbed):
     [driver_copy] = {
         path.parent for path in ray.folder.glob("ray/session_2*/runtime_resources/py_modules_files/*/rayflow")
     }
-    assert {path.suffix for path in driver_copy.rglob("*") if path.is_file()} <= {".py", ".pyc"}
+    assert {path.suffix for path in driver_copy.rglob("*") if path.is_file()} <= {".py", ".pyc", ".toml"}
     assert (driver_copy / "rayflow/serve/api.py").exists()
 
 
