@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rayflow
-from rayflow.footage.files import fingerprint, read_header
+from rayflow.footage.files import read_header
 
 START = datetime(2024, 6, 1, 9, tzinfo=UTC)
 ZONES = ["Europe/Madrid", "America/Los_Angeles", "Asia/Kathmandu", "Pacific/Auckland", "UTC"]
@@ -201,7 +201,6 @@ def test_a_long_files_header_takes_a_few_kilobytes(tmp_path):
 
     path = clip(tmp_path / "x.mp4", tag(START), seconds=1800, fps=10, preset="ultrafast", bf="2")
     with io.BufferedReader(raw := Counting(path), 1024) as file:
-        fingerprint(file)
         assert read_header(file).seconds == 1800
     assert raw.total < 48_000 < path.stat().st_size / 50
 

@@ -13,7 +13,7 @@ from rayflow.errors import FootageError
 from rayflow.footage import mp4
 from rayflow.footage.header import OPENING_BYTES, Header
 
-FINGERPRINT_BYTES = 4096  # read from each of a file's start, middle, end and header
+FINGERPRINT_BYTES = 1 << 16  # read from each of a file's start, middle and end
 PROBE_BYTES = 2 << 20  # that FFmpeg may read of a file, to learn what it is
 MOST_PIXELS, MOST_SIDE_PIXELS = 8192 * 8192, 16_384
 SEQUENTIAL_FORMATS = ("mpegts", "mpeg")
@@ -26,7 +26,7 @@ def fingerprint(file: BinaryIO) -> str:
     """Name a file by its content, without reading much of it."""
     size = file.seek(0, io.SEEK_END)
     digest = hashlib.sha256(str(size).encode())
-    for position in (0, size // 2, max(0, size - FINGERPRINT_BYTES), mp4.index_position(file)):
+    for position in (0, size // 2, max(0, size - FINGERPRINT_BYTES)):
         file.seek(position)
         digest.update(file.read(FINGERPRINT_BYTES))
     return digest.hexdigest()[:32]

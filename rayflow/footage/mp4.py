@@ -145,15 +145,6 @@ def read_header(file: BinaryIO) -> Header | None:
         return None
 
 
-def index_position(file: BinaryIO) -> int:
-    """Where the header starts, with the file's times. 0 for another format."""
-    whole = _Box(file, b"", 0, file.seek(0, io.SEEK_END))
-    try:
-        return (whole / b"moov").start if whole.read(4, 4) in FIRST_BOXES else 0
-    except struct.error:
-        return 0
-
-
 def _header(movie: _Box, cut_short: bool) -> Header:
     created, scale = (movie / b"mvhd").versioned("I4xI", "Q8xI")
     tracks = [_Track(box) for box in movie.children() if box.kind == b"trak"]

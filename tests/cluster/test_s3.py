@@ -25,7 +25,7 @@ def test_a_long_file_is_read_by_range_about_once(cli, s3, tmp_path):
     (tmp_path / "ana" / "cut.mp4").write_bytes(clip.read_bytes()[:50_000])
     url = s3.upload(tmp_path, "long")
     assert "1 ok, 1 failed" in cli("check", url, status=3).stderr
-    assert s3.bytes_sent("long") < 150_000
+    assert s3.bytes_sent("long") < 450_000
     cli("run", url, "--store", "s3://results/long", status=3)
     assert 1 <= s3.bytes_sent("long") / clip.stat().st_size < 1.2
     assert rayflow.Archive.open("s3://results/long").recordings()["status"].to_pylist() == ["ok", "failed"]
