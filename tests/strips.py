@@ -1,9 +1,11 @@
 """Made-up footage whose truth is exact. A wall is a strip of things, and a view is a window on it."""
 
 from functools import cache
+from tempfile import mkdtemp
 
 import numpy as np
 import pyarrow as pa
+from kit import SCRATCH
 
 from rayflow.evaluation.staging import START
 from rayflow.footage.pieces import sample_ends
@@ -69,17 +71,19 @@ def samples(views, offsets=None, seed=0):
     )
 
 
-def graph_of(views, seed):
-    return place_graph(samples(views, seed=seed), "cpu")
+def commit(store, name, views, seed):
+    store.commit(name, place_graph(samples(views, seed=seed), "cpu"))
+    return name
 
 
 def mapped(recordings, batches=1, survey=()):
     """`survey` is rows of recording, start, end and room."""
-    graphs = [(str(n), graph_of(views, n)) for n, views in enumerate(recordings)]
+    store = Store.create(mkdtemp(dir=SCRATCH.name))
+    names = [commit(store, str(n), views, n) for n, views in enumerate(recordings)]
     anchors = [dict(zip(ANCHORS.names, (str(row[0]), *row[1:]), strict=True)) for row in survey]
     snapshot = EMPTY._replace(anchors=pa.Table.from_pylist(anchors, ANCHORS))
     for batch in np.array_split(np.arange(len(recordings)), batches):
-        snapshot = merge(link(snapshot, [graphs[n] for n in batch], "cpu"))
+        snapshot = merge(link(snapshot, store, [names[n] for n in batch], "cpu"))
     return snapshot
 
 
@@ -102,9 +106,9 @@ def add_footage(location, shifts):
             {"path": f"{person}/x.mp4", "person": person, "fingerprint": person, "opening": person} for person in shifts
         ]
         files = [{**file, "status": "ok", "start": START, "seconds": len(shifts[file["person"]])} for file in files]
-        graphs = [(person, graph_of(views, first + n)) for n, (person, views) in enumerate(shifts.items())]
+        names = [commit(store, person, views, first + n) for n, (person, views) in enumerate(shifts.items())]
         recordings = pa.concat_tables([snapshot.recordings, pa.Table.from_pylist(files, RECORDINGS)])
-        return merge(link(snapshot, graphs, "cpu"), Log.read(store))._replace(recordings=recordings)
+        return merge(link(snapshot, store, names, "cpu"), Log.read(store))._replace(recordings=recordings)
 
     if not store.heads():
         store.publish(EMPTY, [])

@@ -9,11 +9,11 @@ from strips import BARE, DARK, by_second, mapped, samples, see, walking, working
 
 from rayflow.places.graph import place_graph
 from rayflow.places.merge import merge
-from rayflow.places.place import Place
+from rayflow.places.place import admit
 from rayflow.places.thresholds import CANDIDATES, MOST_EXEMPLARS
 from rayflow.store.changes import Log
 from rayflow.store.rooms import Rooms
-from rayflow.store.tables import LINKS, VISITS
+from rayflow.store.tables import EMPTY, LINKS, VISITS
 
 
 def rooms_of(recordings, **options):
@@ -51,32 +51,37 @@ def test_any_footage_gives_a_whole_map(shifts):
 
 
 def test_a_place_keeps_a_bounded_number_of_its_most_diverse_visits():
-    rng, place, odd = np.random.default_rng(1), Place(), {7, 30, 99}
+    rng, exemplars, odd = np.random.default_rng(1), [], {7, 30, 99}
     vectors = 1 + np.array([rng.normal(0, 0.7 if visit in odd else 0.1, 200) for visit in range(120)])
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    evicted = [place.admit(visit, vectors[place.exemplars] @ vectors[visit]) for visit in range(120)]
-    assert len(set(place.exemplars)) == MOST_EXEMPLARS
-    assert sorted(place.exemplars + evicted[MOST_EXEMPLARS:]) == list(range(120))
-    assert odd <= set(place.exemplars)
+    evicted = [admit(exemplars, visit, vectors.__getitem__) for visit in range(120)]
+    assert len(set(exemplars)) == MOST_EXEMPLARS
+    assert sorted(exemplars + evicted[MOST_EXEMPLARS:]) == list(range(120))
+    assert odd <= set(exemplars)
 
 
 def test_a_merged_place_keeps_twenty_exemplars_across_all_people():
     snapshot = mapped([[see(0), see(1)] * 3] * 12, batches=3)
-    assert np.unique(snapshot.exemplars["place"], return_counts=True)[1].tolist() == [MOST_EXEMPLARS] * 2
+    assert (
+        np.unique(snapshot.visits["place"].take(snapshot.exemplars["visit"]), return_counts=True)[1].tolist()
+        == [MOST_EXEMPLARS] * 2
+    )
 
 
 def test_thousands_of_visits_that_link_to_one_exemplar_share_its_room():
     two, count = mapped([[see(0)] * 10] * 2), 3000
     numbers, [first, second] = np.arange(count), two.visits.to_pylist()
     visits = [first, *({**second, "visit": n, "fingerprint": str(n)} for n in numbers[1:])]
-    links = [{**two.links.to_pylist()[0], "visit": n} for n in numbers[1:]]
-    many = two._replace(visits=pa.Table.from_pylist(visits, VISITS), links=pa.Table.from_pylist(links, LINKS))
+    links = [{**two.links.whole().to_pylist()[0], "visit": n} for n in numbers[1:]]
+    many = two._replace(
+        visits=pa.Table.from_pylist(visits, VISITS), links=EMPTY.links.plus(pa.Table.from_pylist(links, LINKS))
+    )
     assert len(merge(many).rooms) == 1
 
 
 def test_links_are_bounded_however_many_places_look_alike():
     snapshot = mapped([[see(n, twin_of="all")] for n in range(30)])
-    assert np.bincount(snapshot.links["visit"]).max() == CANDIDATES
+    assert np.bincount(snapshot.links.whole()["visit"]).max() == CANDIDATES
 
 
 def test_people_who_face_different_walls_share_a_room_and_no_other():

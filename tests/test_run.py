@@ -42,12 +42,12 @@ def test_the_tripwire_sees_into_rays_own_processes(cli, ward):
 
 
 def test_the_store_is_small_and_opens_in_duckdb(ward):
-    assert sum(path.stat().st_size for path in ward.store.rglob("*") if path.is_file()) < 20e6 * 450 / 3600
+    assert sum(path.stat().st_size for path in ward.store.rglob("*") if path.is_file()) < 12e6 * 450 / 3600
     visits, recordings = (f"'{ward.store}/snapshots/*/{name}.parquet'" for name in ("visits", "recordings"))
     query = f"select person, sum(end_offset - start_offset) from {visits} join {recordings} using (fingerprint)"
     assert duckdb.sql(f"{query} group by 1 order by 1").fetchall() == [("ana", 150), ("ben", 150), ("chloe", 150)]
-    vectors = duckdb.sql(f"select count(*), max(len(vector)) from '{ward.store}/samples/*.parquet'")
-    assert vectors.fetchall() == [(450, 2080)]
+    exemplars = f"'{ward.store}/snapshots/*/exemplars.parquet' left join '{ward.store}/vectors/*.parquet' using (visit)"
+    assert duckdb.sql(f"select distinct octet_length(vector) from {exemplars}").fetchall() == [(512,)]
 
 
 def test_moving_and_deleting_footage_decodes_nothing_and_loses_nothing(ward_copy):

@@ -15,6 +15,7 @@ from rayflow.cli.options import (
     AddressOption,
     Command,
     FootageArgument,
+    FullGpuOption,
     GpusOption,
     MethodOption,
     ModelOption,
@@ -72,6 +73,7 @@ def run(
     method: MethodOption = MethodName.DEFAULT,
     model: ModelOption = None,
     gpus: GpusOption = None,
+    full_gpu: FullGpuOption = False,
 ) -> None:
     """Add new recordings to the store. Exits 3 if some are partial, held or failed."""
     try:
@@ -86,6 +88,7 @@ def run(
                 model=model,
                 survey=survey,
                 gpus=gpus,
+                full_gpu=full_gpu,
                 on_progress=on_progress,
             )
     except KeyboardInterrupt:
@@ -107,11 +110,12 @@ def submit(
     method: MethodOption = MethodName.DEFAULT,
     model: ModelOption = None,
     gpus: GpusOption = None,
+    full_gpu: FullGpuOption = False,
     wait: Annotated[bool, typer.Option(help="Show the log until the job ends, and exit as `run` does.")] = True,
 ) -> None:
     """Do `run` on a Ray cluster, and print the job's name. With `--address local`, do it here."""
     if address == "local":
-        run(footage, store, timezone, site, roster, survey, method, model, gpus)
+        run(footage, store, timezone, site, roster, survey, method, model, gpus, full_gpu)
         return
     cluster = rayflow.Cluster(address)
     print(
@@ -125,6 +129,7 @@ def submit(
             model=model,
             survey=survey,
             gpus=gpus,
+            full_gpu=full_gpu,
         ),
         flush=True,
     )

@@ -23,6 +23,9 @@ StoreOption = Annotated[str, typer.Option("--store", help="The folder, or s3:// 
 FootageArgument = Annotated[
     str, typer.Argument(help="A folder, or s3:// URL, with a folder of videos for each person.")
 ]
+FullGpuOption = Annotated[
+    bool, typer.Option("--full-gpu", help="Also decode and compare on the GPUs. This has not yet been run on one.")
+]
 GpusOption = Annotated[int | None, typer.Option(min=0, help="How many to use. Default: all that the cluster can get.")]
 DEFAULT_ADDRESS = "http://127.0.0.1:8265"
 AddressOption = Annotated[str, typer.Option(envvar="RAYFLOW_ADDRESS", help="The URL of the cluster's dashboard.")]

@@ -10,6 +10,7 @@ import pyarrow as pa
 from rayflow.footage.recording import IN_THE_MAP, Recording, Status
 from rayflow.store.tables import RECORDINGS
 
+ASSESSED = ("start_offset", "end_offset", "still")  # the columns of a graph that `assess` needs
 READABLE = (*IN_THE_MAP, Status.HELD)
 SHORTEST_CHAPTER_SECONDS = 60  # below which two files of one start and length are copies, or two lenses
 UNDECODED_SECONDS = 2.0  # that a whole recording may lack: a late first frame, or sound that outlasts the picture

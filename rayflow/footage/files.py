@@ -6,6 +6,7 @@ import math
 from typing import BinaryIO
 
 import av
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 from av.stream import Disposition
 
@@ -32,10 +33,16 @@ def fingerprint(file: BinaryIO) -> str:
     return digest.hexdigest()[:32]
 
 
-def open_video(file: BinaryIO) -> InputContainer:
-    file.seek(0)
-    limits = {"max_pixels": str(MOST_PIXELS)}
-    return av.open(_Nameless(file), "r", options=limits, container_options=OPTIONS, metadata_errors="replace")
+def open_video(file: BinaryIO, *, nvdec: bool = False) -> InputContainer:
+    hardware = HWAccel("cuda", allow_software_fallback=True) if nvdec else None
+    return _open(_Nameless(file), {"max_pixels": str(MOST_PIXELS)}, OPTIONS, hardware)
+
+
+def _open(
+    file: "_Nameless", decoding: dict[str, str], reading: dict[str, str], hardware: HWAccel | None = None
+) -> InputContainer:
+    file.seek(0, io.SEEK_SET)
+    return av.open(file, "r", options=decoding, container_options=reading, metadata_errors="replace", hwaccel=hardware)
 
 
 def check_size(width: int, height: int) -> None:
@@ -56,14 +63,8 @@ def read_header(file: BinaryIO) -> Header:
     """Decodes no picture."""
     if header := mp4.read_header(file):
         return header
-    file.seek(0)
-    options = {**OPTIONS, "probesize": str(64 << 10)}
-    with av.open(
-        _Nameless(file, PROBE_BYTES),
-        "r",
-        options={"skip_frame": "all"},
-        container_options=options,
-        metadata_errors="replace",
+    with _open(
+        _Nameless(file, PROBE_BYTES), {"skip_frame": "all"}, {**OPTIONS, "probesize": str(64 << 10)}
     ) as container:
         stream = main_stream(container)
         if stream.duration and stream.time_base:

@@ -26,6 +26,7 @@ class Piece(NamedTuple):
     reel: Reel  # with only this piece's photos
     span: Span
     seconds: float  # of video that takes as long to decode
+    nvdec: bool = False  # whether a GPU decodes it
 
 
 def pieces(recording: Recording) -> list[Piece]:
@@ -52,7 +53,7 @@ def samples(footage: Folder, piece: Piece, *, dense: bool) -> Iterator[Sample]:
     if not reel.photos:
         with footage.open(reel.file) as file:
             _check_unchanged(file, reel.content)
-            with open_video(file) as container, suppress(av.FFmpegError):
+            with open_video(file, nvdec=piece.nvdec) as container, suppress(av.FFmpegError):
                 if dense or reel.step > 1 or piece.span.speed > 1:
                     found = decode.dense_samples(container, piece.span, published=dense)
                 else:

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -65,7 +66,7 @@ def describe(
     # The second pass takes what was lost with a node, or shared a task with a file that crashed the decoder.
     for task_seconds in (TASK_SECONDS, 0):
         waiting = {name: _Parts(len(pieces(each))) for name, each in left.items()}
-        dataset = _dataset(footage, list(_tasks(left, task_seconds)), method, shared, layout)
+        dataset = _dataset(footage, list(_tasks(left, task_seconds, method.full_gpu)), method, shared, layout)
         batch: pa.Table
         for batch in dataset.iter_batches(batch_size=None, batch_format="pyarrow"):
             if fatal := batch["fatal"].drop_null():
@@ -82,12 +83,12 @@ def describe(
         yield name, "the process that was reading it kept crashing or hanging"
 
 
-def _tasks(recordings: Mapping[str, Recording], least_seconds: float) -> Iterator[pa.Table]:
+def _tasks(recordings: Mapping[str, Recording], least_seconds: float, nvdec: bool) -> Iterator[pa.Table]:
     rows: list[dict[str, Any]] = []
-    seconds = 0.0
+    seconds, on_gpu = 0.0, cycle([nvdec, False])  # the GPU's engines and the cores each take half
     for name, recording in recordings.items():
         for piece in pieces(recording):
-            rows.append({"fingerprint": name, "piece": pickle.dumps(piece)})
+            rows.append({"fingerprint": name, "piece": pickle.dumps(piece._replace(nvdec=next(on_gpu)))})
             seconds += max(1, piece.seconds)
             if seconds >= least_seconds:
                 yield pa.Table.from_pylist(rows)
@@ -119,6 +120,7 @@ def _dataset(
             partial(decode, footage=footage, method=method, stall_seconds=_stall_seconds(footage)),
             batch_format="pyarrow",
             num_cpus=DECODER_CPUS,
+            num_gpus=layout.decoder_gpus,
             max_retries=RETRIES,
         ).map_batches(
             Describer,

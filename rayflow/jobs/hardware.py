@@ -8,8 +8,9 @@ from ray._private import state
 from rayflow.errors import ClusterError
 
 CORES_PER_DESCRIBER = 4  # on one machine; memory would otherwise grow by a model for each core
-CORES_PER_COMPARER = 64
-DESCRIBER_GPU_SHARE = 0.75  # a comparer takes the rest of the card
+CORES_PER_COMPARER = 32
+COMPARER_GPU_SHARE = 0.25  # a describer takes the rest of the card
+DECODERS_GPU_SHARE, DECODERS_PER_GPU = 0.25, 32  # with `full_gpu`
 MOST_CORES, MOST_GPUS = 4096, 256  # stand in for an autoscaler that has no limit
 
 # Describers that reserved real cores could come to hold them all, as when they restart after a node is lost, and the
@@ -32,9 +33,10 @@ class Layout(NamedTuple):
     comparers: Pool
     gpus: int
     one_machine: bool
+    decoder_gpus: float  # for each task
 
 
-def lay_out(gpus: int | None) -> Layout:
+def lay_out(gpus: int | None, *, full_gpu: bool = False) -> Layout:
     """Fit the job to what the cluster can grow to. `gpus` overrides how many of those it will have."""
     now, grown = ray.cluster_resources(), state.state.get_max_resources_from_cluster_config() or {}
     one_machine = not grown and sum(node["Alive"] for node in ray.nodes()) == 1
@@ -43,18 +45,22 @@ def lay_out(gpus: int | None) -> Layout:
     gpus = min(max(cards, grown.get("GPU", 0)), MOST_GPUS) if gpus is None else gpus
     if one_machine and gpus > cards:
         raise ClusterError(f"The job would wait for ever for GPUs: it asks for {gpus}, and this machine has {cards}.")
+    if full_gpu and not gpus:
+        raise ClusterError("--full-gpu needs a GPU, and the job has none.")
 
+    decoders = DECODERS_GPU_SHARE * full_gpu
     count = max(1, most_cores // CORES_PER_COMPARER)
     comparers = Pool(count, count, count, {"num_cpus": 0})
     if gpus:  # an actor that waits for a GPU is what makes the autoscaler bring one
-        describers = Pool(1, min(max(1, cards), gpus), gpus, {"num_cpus": 0, "num_gpus": DESCRIBER_GPU_SHARE})
-        comparers = Pool(1, 1, 1, {"num_cpus": 0, "num_gpus": 1 - DESCRIBER_GPU_SHARE})
+        share = 1 - COMPARER_GPU_SHARE - decoders
+        describers = Pool(1, min(max(1, cards), gpus), gpus, {"num_cpus": 0, "num_gpus": share})
+        comparers = Pool(1, 1, 1, {"num_cpus": 0, "num_gpus": COMPARER_GPU_SHARE})
     elif one_machine:
         count = min(cores, max(2, cores // CORES_PER_DESCRIBER))
         describers = Pool(count, count, count, {"num_cpus": 0}, threads=cores // count)
     else:
         describers = Pool(1, cores, most_cores, DESCRIBER_ON_CLUSTER)
-    return Layout(describers, comparers, gpus, one_machine)
+    return Layout(describers, comparers, gpus, one_machine, round(decoders / DECODERS_PER_GPU, 4))
 
 
 def claim_device(threads: int) -> str:

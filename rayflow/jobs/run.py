@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -21,8 +21,9 @@ from rayflow.sheets.stays import read_stays
 from rayflow.store import erasure, plans
 from rayflow.store.audit import Auditor
 from rayflow.store.changes import Log
+from rayflow.store.parquet import read_ahead
 from rayflow.store.policy import Policy
-from rayflow.store.store import Store, read_ahead
+from rayflow.store.store import Store
 from rayflow.store.tables import EMPTY
 from rayflow.vision.weights import Weights, fetch
 
@@ -41,6 +42,7 @@ def run(
     model: str | None = None,
     survey: Location | None = None,
     gpus: int | None = None,
+    full_gpu: bool = False,
     on_progress: Callable[[Progress], None] = lambda _: None,
 ) -> Summary:
     """Add the recordings under `footage/<person>/` to the store. What is in already is not decoded again.
@@ -48,9 +50,10 @@ def run(
     `timezone`, the `site` file and the `roster` are those of the last run, unless given.
     `survey` is a CSV of where a surveyor was when, which replaces any that the store has.
     `gpus` is how many to ask for; by default, as many as the cluster has or can grow to.
+    With `full_gpu` they decode and compare as well as describe, which has not yet been run on a GPU.
     """
     began, folder = time.monotonic(), footage_folder(footage, OUTAGE_SECONDS)
-    chosen, model = choose(method, model, surveyed=bool(survey))
+    chosen, model = choose(method, model, surveyed=bool(survey), full_gpu=full_gpu)
     with _Job(folder, Store.create(store, OUTAGE_SECONDS), chosen, model, gpus, Meter(on_progress)) as job:
         told = read_site(job.store, timezone, site, roster)
         stays = read_stays(survey, told.zone) if survey else []
@@ -140,7 +143,7 @@ class _Job(ExitStack):
     def assess(self, found: list[Recording], failures: dict[str, str]) -> list[Recording]:
         unknown = self._unknown(found)
         decoded = [name for name in unknown if name not in failures]
-        graphs = zip(decoded, read_ahead(self.store.graph, decoded), strict=True)
+        graphs = zip(decoded, read_ahead(partial(self.store.graph, columns=catalogue.ASSESSED), decoded), strict=True)
         outcomes = {name: catalogue.assess(unknown[name], graph) for name, graph in graphs}
         outcomes |= {name: unknown[name].marked(Status.FAILED, reason) for name, reason in failures.items()}
         decoding = self.known | outcomes
@@ -161,18 +164,25 @@ class _Job(ExitStack):
             surveyed = not all(map(survey.equals, surveys))
             if catalogues == [recordings] and not surveyed:
                 return catalogue.mark_duplicates(old, found)
-            if list(whole := self.store.read()) != list(heads):
-                continue
-            snapshot = next(iter(whole.values()), EMPTY)
-            linked = set(snapshot.visits["fingerprint"].unique().to_pylist())
-            linked |= {each.fingerprint for each in next(iter(catalogues), []) if each.status in IN_THE_MAP}
+            linked = {each.fingerprint for each in next(iter(catalogues), []) if each.status in IN_THE_MAP}
             new = [each for each in recordings if each.status in IN_THE_MAP and each.fingerprint not in linked]
-            if surveyed:
-                snapshot = snapshot._replace(anchors=survey)
-            if new or surveyed:  # links depend on what came before, so the order must not depend on names or on timing
-                in_order = sorted((each.start, str(each.fingerprint)) for each in new)
-                snapshot = self.workers.link(snapshot, [name for _, name in in_order], self.weights, self.log, surveyed)
-            self.store.publish(snapshot._replace(recordings=catalogue.to_table(recordings)), replacing=list(heads))
+            self._publish(list(heads), catalogue.to_table(recordings), new, survey if surveyed else None)
+
+    def _publish(self, heads: list[str], recordings: pa.Table, new: list[Recording], survey: pa.Table | None) -> None:
+        """Does nothing if another writer has moved on from these heads."""
+        if list(whole := self.store.read()) != heads:
+            return
+        snapshot = next(iter(whole.values()), EMPTY)
+        linked = set(snapshot.visits["fingerprint"].unique().to_pylist())
+        # Links depend on what came before, so the order must not depend on names or on timing.
+        in_order = sorted((each.start, str(each.fingerprint)) for each in new if each.fingerprint not in linked)
+        if in_order or survey is not None:
+            from rayflow.jobs.comparer import Addition
+
+            addition = Addition(heads, recordings, [name for _, name in in_order], survey)
+            self.workers.publish(addition, self.weights, self.log)
+        else:
+            self.store.publish(snapshot._replace(recordings=recordings), replacing=heads)
 
     def finish(self, found: list[Recording]) -> None:
         plans.close(self.store, {each.fingerprint for each in found})

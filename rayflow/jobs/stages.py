@@ -26,7 +26,6 @@ from rayflow.footage.pieces import Piece, samples
 from rayflow.jobs import metrics
 from rayflow.jobs.hardware import claim_device
 from rayflow.jobs.methods import Method
-from rayflow.vision.blank import is_dark, is_usable
 from rayflow.vision.weights import Weights
 
 BATCH_ROWS = 32
@@ -37,7 +36,8 @@ DECODED = pa.schema(
         "fingerprint": pa.string(),
         "offset": pa.float64(),
         "height": pa.int32(),
-        "pixels": pa.binary(),  # RGB; null for a blank view
+        "pixels": pa.binary(),  # RGB; null for a blank or unchanged view
+        "usable": pa.bool_(),
         "dark": pa.bool_(),
         "features": pa.binary(),
         "span_samples": pa.int64(),  # on a receipt: how many samples the span gave
@@ -72,13 +72,9 @@ def _next_or_exit(rows: Iterator[dict[str, Any]], seconds: float) -> dict[str, A
 def _decode(footage: Folder, piece: Piece, method: Method) -> Iterator[dict[str, Any]]:
     count, reason = 0, None
     try:
-        for offset, pixels in samples(footage, piece, dense=method.dense):
-            row: dict[str, Any] = {"offset": offset, "height": len(pixels), "dark": False}
-            if is_usable(pixels):
-                row |= {"pixels": pixels.tobytes(), "features": method.features(pixels)}
-            else:
-                row["dark"] = is_dark(pixels)
-            yield row
+        for seen in method.look(samples(footage, piece, dense=method.dense)):
+            picture = {} if seen.pixels is None else {"height": len(seen.pixels), "pixels": seen.pixels.tobytes()}
+            yield seen._asdict() | picture
             count += 1
     except av.FFmpegError as error:
         reason = explain(error)
@@ -108,7 +104,7 @@ class Describer:
             self._fatal = error
 
     def __call__(self, batch: pa.Table) -> pa.Table:
-        vectors = np.zeros((len(batch), self._method.samples_schema.field("vector").type.list_size), np.float32)
+        vectors = np.zeros((len(batch), self._method.vector_length), np.float32)
         try:
             if not self._fatal:
                 with metrics.stage("describe"):
@@ -116,13 +112,16 @@ class Describer:
         except Exception as error:  # a GPU out of memory, say
             self._fatal = RayflowError(f"The model failed on {socket.gethostname()}: {error!r}")
         fatal = pa.array([pickle.dumps(self._fatal)] * len(batch)) if self._fatal else batch["fatal"]
-        kept = {name: batch[name] for name in ("fingerprint", "offset", "dark", "features", "span_samples", "error")}
+        kept = {
+            name: batch[name]
+            for name in ("fingerprint", "offset", "usable", "dark", "features", "span_samples", "error")
+        }
         vector = self._method.column(vectors)
-        return pa.table({**kept, "fatal": fatal, "usable": batch["pixels"].is_valid(), "vector": vector})
+        return pa.table({**kept, "fatal": fatal, "vector": vector})
 
     def _describe(self, heights: list[int], pixels: list[bytes], vectors: NDArray[np.float32]) -> None:
-        usable = [row for row, picture in enumerate(pixels) if picture]
-        for (height, _), alike in groupby(usable, lambda row: (heights[row], len(pixels[row]))):
+        wanted = [row for row, picture in enumerate(pixels) if picture]
+        for (height, _), alike in groupby(wanted, lambda row: (heights[row], len(pixels[row]))):
             rows = list(alike)
             pictures = np.stack([np.frombuffer(pixels[row], np.uint8).reshape(height, -1, 3) for row in rows])
             vectors[rows] = self._descriptor(pictures)

@@ -60,6 +60,7 @@ class Cluster:
         model: str | None = None,
         survey: str | None = None,
         gpus: int | None = None,
+        full_gpu: bool = False,
     ) -> str:
         """Start a job and return its name. It takes this rayflow's code along, and no footage or credentials."""
         _, model = choose(method, model, surveyed=bool(survey))
@@ -72,6 +73,7 @@ class Cluster:
         options += [f"--{name}={_place(file)}" for name, file in files.items() if file]
         options += [f"--timezone={timezone}"] if timezone else []
         options += [] if gpus is None else [f"--gpus={gpus}"]
+        options += ["--full-gpu"] * full_gpu
         command = (
             f'exec "${{RAYFLOW_PYTHON:-python}}" -P -m rayflow run {shlex.join([*options, "--", _place(footage)])}'
         )

@@ -14,7 +14,7 @@ from rayflow.folders import Disk, Folder
 from rayflow.footage.pieces import sample_ends
 from rayflow.footage.recording import NEEDS_ATTENTION, Recording
 from rayflow.jobs import metrics
-from rayflow.jobs.comparer import Comparer
+from rayflow.jobs.comparer import Addition, Comparer
 from rayflow.jobs.describe import ACTOR_RETRIES, describe
 from rayflow.jobs.embedded import connected_ray
 from rayflow.jobs.hardware import Layout, lay_out
@@ -22,7 +22,6 @@ from rayflow.jobs.methods import Method
 from rayflow.jobs.report import Meter
 from rayflow.store.changes import Log
 from rayflow.store.store import Store
-from rayflow.store.tables import Snapshot
 from rayflow.vision.weights import Weights
 
 QUEUED_RECORDINGS = 16  # for each comparer; beyond that, decoding waits
@@ -64,18 +63,15 @@ class Workers:
             if recording.status in NEEDS_ATTENTION:
                 metrics.failures().inc(tags={"status": recording.status.value})
 
-    def link(
-        self, snapshot: Snapshot, fingerprints: list[str], weights: Weights, log: Log, new_survey: bool
-    ) -> Snapshot:
-        linked: Snapshot = ray.get(self._comparers[0].link.remote(snapshot, fingerprints, weights, log, new_survey))
-        return linked
+    def publish(self, addition: Addition, weights: Weights, log: Log) -> None:
+        ray.get(self._comparers[0].publish.remote(addition, weights, log))
 
 
 @contextmanager
 def start(store: Store, method: Method, gpus: int | None) -> Iterator[Workers]:
     with connected_ray():
         try:
-            yield Workers(store, method, lay_out(gpus))
+            yield Workers(store, method, lay_out(gpus, full_gpu=method.full_gpu))
         except RayError as error:
             if isinstance(error, RayTaskError) and isinstance(error.cause, RayflowError | OSError):
                 raise error.cause from error  # a full disk should read as a full disk

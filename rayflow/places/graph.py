@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from rayflow.places import thresholds as limit
-from rayflow.places.place import Link, Place, same_place, spread
+from rayflow.places.place import Link, admit, same_place, spread
 from rayflow.places.similarity import similarities, unit
 from rayflow.places.stillness import lying_still
+from rayflow.places.views import View
 from rayflow.store.tables import GRAPH, VECTOR_LENGTH, to_column, to_matrix
 from rayflow.vision.features import Features, verify
 
@@ -28,22 +29,24 @@ def place_graph(samples: pa.Table, device: str) -> pa.Table:
     rows, firsts = _cut(samples, partial(_view_changes, features))
     visits = [(row, a, b) for row, (a, b) in zip(rows, pairwise(firsts), strict=True) if features[a] is not None]
     stored, sums = to_matrix(samples["vector"]), np.zeros((len(visits), VECTOR_LENGTH), np.float32)
+    described = np.maximum.accumulate(np.arange(len(stored)) * stored.any(1))  # an unchanged view has no vector
     for number, (_, a, b) in enumerate(visits):
-        sums[number] = stored[a:b].sum(0)
-    vectors, keys = unit(sums, device), [features[a] for _, a, _ in visits]
+        sums[number] = stored[described[a:b]].sum(0)
+    keys, blobs = [features[a] for _, a, _ in visits], to_column(sums).to_pylist()
 
     ends = np.array([row["end_offset"] for row, _, _ in visits])
-    places: list[Place] = []
+    places: list[list[int]] = []  # their exemplars
     place_of: list[int] = []
-    for visit, links in enumerate(_links(vectors, keys, ends, place_of)):
+    for visit, links in enumerate(_links(unit(sums, device), keys, ends, place_of)):
         if not (link := same_place(links)):
-            places.append(Place())
+            places.append([])
         place_of.append(place_of[link.other] if link else len(places) - 1)
-        place = places[place_of[visit]]
-        place.admit(visit, (vectors[place.exemplars] @ vectors[visit]).cpu().numpy())
-        visits[visit][0].update(local_place=place_of[visit], links=[each._asdict() for each in links])
-    for visit in (visit for place in places for visit in place.exemplars):
-        visits[visit][0].update(vector=to_column(sums[visit, None]).values.to_numpy(), features=keys[visit])
+        admit(places[place_of[visit]], visit, sums.__getitem__)
+        visits[visit][0].update(
+            local_place=place_of[visit], links=[each._asdict() for each in links], vector=blobs[visit]
+        )
+    for visit in (visit for exemplars in places for visit in exemplars):
+        visits[visit][0].update(features=keys[visit])
     return pa.Table.from_pylist(rows, GRAPH)
 
 
@@ -70,22 +73,18 @@ def _cut(samples: pa.Table, changes: Changes) -> tuple[list[dict[str, Any]], lis
     return rows, firsts
 
 
-def _view_changes(features: list[bytes | None], unbroken: NDArray[np.bool_]) -> Iterator[bool]:
-    """A visit's first sample stands for it, and the visit ends with the first sample that doesn't match that one."""
-    key: Features | None = None
-    for stored, goes_on in zip(features, unbroken.tolist(), strict=True):
-        view = None if stored is None else Features.unpack(stored)
-        same = goes_on and (verify(key, view) >= limit.SAME_VISIT if key and view else True)
-        key = key if same else view
-        yield not same
+def _view_changes(features: list[bytes | None], unbroken: NDArray[np.bool_]) -> list[bool]:
+    view = View()
+    return [view.changes(each, broken=not goes_on) for each, goes_on in zip(features, unbroken.tolist(), strict=True)]
 
 
 def _links(vectors: Tensor, keys: list[bytes], ends: NDArray[np.float64], place_of: list[int]) -> Iterator[list[Link]]:
     """For each visit, its links to the one before, to recent ones and to older ones. The caller fills `place_of`."""
     typical, recent = vectors.mean(0), np.searchsorted(ends, np.r_[0, ends[:-1]] - limit.RECENT_SECONDS)
-    for chunk in torch.arange(len(keys)).split(CHUNK_VISITS):
-        rows = similarities(vectors[chunk], vectors, typical).cpu().numpy()
-        for visit, row in zip(chunk.tolist(), rows, strict=True):
+    for start in range(0, len(keys), CHUNK_VISITS):
+        chunk = slice(start, start + CHUNK_VISITS)
+        rows = similarities(vectors[chunk], vectors[: chunk.stop], typical).cpu().numpy()
+        for visit, row in enumerate(rows, start):
             before = max(0, visit - 1)
             first = min(recent[visit], before)
             others = [

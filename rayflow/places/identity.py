@@ -36,14 +36,14 @@ def strayed(was: Numbers, group: Numbers, seconds: Floats) -> list[int]:
 
 def joined_against_names(held: Held, was: Numbers, room: Numbers, seconds: Floats) -> list[int]:
     """The rooms of which most has gone into one that a curator called something else, and those too."""
-    went = ((old, new) for old, new in _mostly(was, room, seconds).items() if {old, new} <= held.named.keys())
+    went = ((old, new) for old, new in mostly(was, room, seconds).items() if {old, new} <= held.named.keys())
     return [each for old, new in went if held.named[old] != held.named[new] for each in (old, new)]
 
 
 def room_table(held: Held, was: Numbers, room: Numbers, seconds: Floats, names: Mapping[int, str]) -> pa.Table:
     """A room that has gone keeps its row, with the room that took most of it. No id is used twice."""
     rows, in_use = held.rooms.to_pylist(), set(np.unique(room).tolist())
-    for old, new in _mostly(was, room, seconds).items():
+    for old, new in mostly(was, room, seconds).items():
         rows[old]["successor"] = None if old in in_use else new
     came_from = {new: old for old, new in reversed(_by_overlap(was, room, seconds))}
     taken = held.names | {fold(name) for name in names.values()} | {row["id"] for row in rows}
@@ -55,7 +55,7 @@ def room_table(held: Held, was: Numbers, room: Numbers, seconds: Floats, names: 
     return pa.Table.from_pylist([{**row, "name": names.get(row["room"])} for row in rows], ROOMS)
 
 
-def _mostly(was: Numbers, now: Numbers, seconds: Floats) -> dict[int, int]:
+def mostly(was: Numbers, now: Numbers, seconds: Floats) -> dict[int, int]:
     return dict(reversed(_by_overlap(was, now, seconds)))
 
 

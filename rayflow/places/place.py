@@ -1,7 +1,7 @@
 """A place, represented by a bounded number of diverse visits, and how a visit finds the place that it belongs to."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,23 +16,14 @@ class Link(NamedTuple):
     strength: float
 
 
-class Place:
-    def __init__(self) -> None:
-        self.exemplars: list[int] = []
-        self._matrix = np.zeros((0, 0), np.float32)
-
-    def admit(self, visit: int, cosines: NDArray[np.float32]) -> int | None:
-        """Extend the matrix by a visit's cosines with the exemplars. If it is full, return the least diverse one."""
-        count = len(self.exemplars)
-        matrix = np.ones((count + 1, count + 1), np.float32)
-        matrix[:count, :count], matrix[count, :count], matrix[:count, count] = self._matrix, cosines, cosines
-        self.exemplars.append(visit)
-        self._matrix = matrix
-        if count < MOST_EXEMPLARS:
-            return None
-        dullest = int(matrix.mean(1).argsort(stable=True)[-1])
-        self._matrix = np.delete(np.delete(matrix, dullest, 0), dullest, 1)
-        return self.exemplars.pop(dullest)
+def admit(exemplars: list[int], visit: int, vectors_of: Callable[[list[int]], NDArray[np.number]]) -> int | None:
+    """Add a visit to a place's exemplars. If that makes too many, take out and return the one most like the rest."""
+    exemplars.append(visit)
+    if len(exemplars) <= MOST_EXEMPLARS:
+        return None
+    vectors = vectors_of(exemplars).astype(np.float32)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    return exemplars.pop(int((vectors @ vectors.T).mean(1).argsort(stable=True)[-1]))
 
 
 def same_place(links: Iterable[Link]) -> Link | None:
@@ -46,9 +37,11 @@ def same_place(links: Iterable[Link]) -> Link | None:
 
 def spread(ranked: Iterable[int], place_of: Sequence[int], count: int, per_place: int) -> list[int]:
     """The first candidates of a ranking, with only a few of each place, so that its rivals are heard too."""
-    chosen, taken = [], Counter[int]()
+    chosen, taken = list[int](), Counter[int]()
     for candidate in ranked:
         taken[place_of[candidate]] += 1
         if taken[place_of[candidate]] <= per_place:
             chosen.append(candidate)
-    return chosen[:count]
+            if len(chosen) == count:
+                break
+    return chosen

@@ -23,6 +23,13 @@ RECENT_CANDIDATES = 2  # from that time before it, besides the visit just before
 OWN_CANDIDATES = 3  # from earlier in its recording
 CANDIDATES = 10  # from the archive
 CANDIDATES_PER_PLACE = 2
+CELL_EXEMPLARS = 1024  # beyond which a cell of the index splits
+SEARCHED_CELLS = 16
+
+# What a merge looks at, besides the new visits
+WINDOW_VISITS = 20_000  # about 15 hours' worth. An archive that has no more is merged whole.
+WINDOW_RUN_VISITS = 64  # in a row, that are taken or left together
+WHOLE_MERGE_GROWTH = 1.25  # by which the archive grows between two merges of everything
 
 # Stops
 STOP_SECONDS = 6.0

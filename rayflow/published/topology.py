@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from rayflow.published.nodes import LOWER, UPPER, EvenNode, Frames, Scores, Similarities
-from rayflow.store.tables import EMBEDDING_LENGTH, NODES, VISITS, Snapshot, to_matrix
+from rayflow.store.tables import EMBEDDING_LENGTH, NODES, VISITS, Snapshot
 
 MARGIN = 0.1  # by which the best node must beat the next
 HALF_WINDOW = 4  # frames on either side of a sample
@@ -89,7 +89,8 @@ def link(snapshot: Snapshot, recordings: Iterable[tuple[str, pa.Table, pa.Table]
     """Continue the graph with these recordings: the fingerprint, samples and stretches of each."""
     rows: list[dict[str, Any]] = []
     for fingerprint, samples, stretches in recordings:
-        offsets, frames = samples["offset"].to_numpy(), to_matrix(samples["vector"], EMBEDDING_LENGTH)
+        offsets = samples["offset"].to_numpy()
+        frames = np.array(samples["vector"].combine_chunks().flatten()).reshape(-1, EMBEDDING_LENGTH)
         for stretch in stretches.filter(stretches["local_place"].is_valid()).to_pylist():
             inside = slice(*np.searchsorted(offsets, [stretch["start_offset"], stretch["end_offset"]]))
             edges = np.append(offsets[inside], stretch["end_offset"])

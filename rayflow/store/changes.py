@@ -13,8 +13,9 @@ from pydantic import Field, TypeAdapter, ValidationError
 from rayflow import times
 from rayflow.errors import StoreError
 from rayflow.forms import Form, Name
+from rayflow.store.parquet import read_ahead
 from rayflow.store.rules import Minutes, Rule
-from rayflow.store.store import Store, read_ahead
+from rayflow.store.store import Store
 
 RetentionDays = Annotated[int, Field(ge=1, le=36_500)]
 

@@ -76,13 +76,17 @@ def _without_recordings(snapshot: Snapshot, policy: Policy) -> Snapshot:
     def stays(table: pa.Table, column: str = "visit") -> NDArray[np.bool_]:
         return np.asarray(kept[table[column].to_numpy()])
 
-    links, exemplars, nodes = snapshot.links, snapshot.exemplars, snapshot.nodes
+    def rest_of_links(links: pa.Table) -> pa.Table:
+        return rest(links, stays(links) & stays(links, "other"), visit=visits, other=visits)
+
+    exemplars, nodes = snapshot.exemplars, snapshot.nodes
     mapped = rest(snapshot.map, kept, visit=visits)
     return snapshot._replace(
         recordings=recordings,
         visits=rest(snapshot.visits, kept, visit=visits, place=places),
-        links=rest(links, stays(links) & stays(links, "other"), visit=visits, other=visits),
-        exemplars=rest(exemplars, stays(exemplars), visit=visits, place=places),
+        links=snapshot.links.changed(rest_of_links),
+        vectors=snapshot.vectors.changed(lambda vectors: rest(vectors, stays(vectors), visit=visits)),
+        exemplars=rest(exemplars, stays(exemplars), visit=visits),
         nodes=rest(nodes, kept[np.argsort(place, stable=True)], place=places) if len(nodes) else nodes,
         anchors=snapshot.anchors.filter(pc.is_in(snapshot.anchors["fingerprint"], known)),
         map=_with(mapped, "settled", np.ones(len(mapped), bool)),

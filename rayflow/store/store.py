@@ -1,4 +1,4 @@
-"""A store: each recording's samples and graph, written once, and snapshots of the whole archive."""
+"""A store: each recording's graph, written once, and snapshots of the whole archive."""
 
 import hmac
 import json
@@ -7,23 +7,23 @@ import re
 import secrets
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import TypeVar
 from uuid import uuid4
 
 import pyarrow as pa
 
 from rayflow.errors import StoreError
 from rayflow.folders import Folder, Location, open_folder
-from rayflow.store.parquet import get_table, put_table
-from rayflow.store.tables import EMPTY, FORMAT_VERSION, GRAPH, SNAPSHOT_SCHEMAS, Snapshot
+from rayflow.store.parquet import get_cells, get_table, put_table
+from rayflow.store.parts import Parts
+from rayflow.store.tables import EMPTY, FORMAT_VERSION, GRAPH, IN_PARTS, SAMPLES, SNAPSHOT_SCHEMAS, Snapshot
 
-T = TypeVar("T")
 HEADER = "store.json"
 MARKER = "complete"
 STAMP = "stamp"
-READS_AT_ONCE = 8
+MANIFEST = "parts.json"
+GRAPH_GROUP_ROWS = 16  # so that one exemplar's features can be read without many others'
 
 
 class Store:
@@ -38,7 +38,7 @@ class Store:
         except (ValueError, KeyError, TypeError) as error:
             raise StoreError(f"{folder}/{HEADER} is damaged. Restore it from a backup.") from error
         if version != FORMAT_VERSION:
-            advice = "Run its footage into a new store" if version in (1, 2) else "Upgrade rayflow"
+            advice = "Run its footage into a new store" if version in (1, 2, 3) else "Upgrade rayflow"
             raise StoreError(f"{folder} has format {version}, and this rayflow reads {FORMAT_VERSION}. {advice}.")
 
     @classmethod
@@ -98,15 +98,19 @@ class Store:
         """The fingerprints of the recordings that need no more decoding."""
         return {name.removesuffix(".parquet") for name in self.folder.names("graphs")}
 
-    def commit(self, fingerprint: str, samples: pa.Table, graph: pa.Table) -> None:
-        put_table(self.folder, f"samples/{fingerprint}.parquet", samples)
-        put_table(self.folder, f"graphs/{fingerprint}.parquet", graph)
+    def commit(self, fingerprint: str, graph: pa.Table, samples: pa.Table | None = None) -> None:
+        if samples is not None:
+            put_table(self.folder, f"samples/{fingerprint}.parquet", samples)
+        put_table(self.folder, f"graphs/{fingerprint}.parquet", graph, GRAPH_GROUP_ROWS)
 
-    def samples(self, fingerprint: str, schema: pa.Schema) -> pa.Table:
-        return get_table(self.folder, f"samples/{fingerprint}.parquet", schema)
+    def samples(self, fingerprint: str) -> pa.Table:
+        return get_table(self.folder, f"samples/{fingerprint}.parquet", SAMPLES)
 
-    def graph(self, fingerprint: str) -> pa.Table:
-        return get_table(self.folder, f"graphs/{fingerprint}.parquet", GRAPH)
+    def graph(self, fingerprint: str, columns: Sequence[str] = GRAPH.names) -> pa.Table:
+        return get_table(self.folder, f"graphs/{fingerprint}.parquet", pa.schema(map(GRAPH.field, columns)))
+
+    def features(self, fingerprint: str, rows: Sequence[int]) -> list[bytes]:
+        return get_cells(self.folder, f"graphs/{fingerprint}.parquet", "features", rows)
 
     def heads(self) -> list[str]:
         """The newest generation's complete snapshots. There are several only if runs published at the same moment."""
@@ -120,12 +124,17 @@ class Store:
         """The heads by name, with only the given tables filled in, and of those only a given schema's columns."""
         schemas = tables if isinstance(tables, Mapping) else {name: SNAPSHOT_SCHEMAS[name] for name in tables}
         while True:
-            heads = self.heads()
-            try:
+            with self.unless_replaced(heads := self.heads()):
                 return {head: self._snapshot(head, schemas) for head in heads}
-            except FileNotFoundError as error:
-                if heads == self.heads():  # otherwise a run replaced them while they were being read
-                    raise StoreError(f"{error.filename or error} is missing. Restore it from a backup.") from error
+
+    @contextmanager
+    def unless_replaced(self, heads: list[str]) -> Iterator[None]:
+        """Give up the block quietly if a file goes missing because another writer has moved on from these heads."""
+        try:
+            yield
+        except FileNotFoundError as error:
+            if heads == self.heads():
+                raise StoreError(f"{error.filename or error} is missing. Restore it from a backup.") from error
 
     def newest(self, tables: Collection[str]) -> Snapshot:
         """Empty until the first run has finished."""
@@ -135,32 +144,34 @@ class Store:
         """Make `snapshot` the newest, unless another writer has moved on from `replacing`. Returns its name."""
         generation = 1 + max(map(_generation, replacing), default=0)
         head = f"{generation:08}-{uuid4().hex[:12]}"
-        name = f"snapshots/{head}"
-        try:
+        name, files = f"snapshots/{head}", {}
+        with self.unless_replaced(replacing):
             for kind, table in snapshot._asdict().items():
-                put_table(self.folder, f"{name}/{kind}.parquet", table)
-            if self.heads() != replacing:
-                self.folder.remove(name)
+                if kind in IN_PARTS:
+                    files[kind] = table.save(self.folder, f"{kind}/{head}")
+                else:
+                    put_table(self.folder, f"{name}/{kind}.parquet", table)
+            self.folder.put(f"{name}/{MANIFEST}", json.dumps(files).encode())
+            if self.heads() == replacing:
+                self.folder.put(f"{name}/{MARKER}", b"")
+                self._drop_older(generation)
                 return head
-            self.folder.put(f"{name}/{MARKER}", b"")
-        except FileNotFoundError:
-            if self.heads() == replacing:  # otherwise a later generation swept this folder away
-                raise
-            return head
-        for older in self._folders():
-            if older < f"{generation:08}":
-                self.folder.remove(f"snapshots/{older}")
+        for part in self._parts():
+            if head in part:
+                self.folder.remove(part)
+        self.folder.remove(name)
         return head
 
     def revise(self, revision: Callable[[Snapshot], Snapshot], *, even_if_same: bool = False) -> None:
         """Publish a revision of the newest snapshot. Only a run can fold two that tie, so this takes the larger."""
         head, revised = "", EMPTY
         while list(heads := self.read()) != [head]:
-            if theirs := [snapshot for name, snapshot in heads.items() if name != head]:
-                revised = revision(base := max(theirs, key=lambda snapshot: len(snapshot.recordings)))
-                if len(heads) == 1 and revised == base and (head or not even_if_same):
-                    return
-            head = self.publish(revised, replacing=list(heads))
+            with self.unless_replaced(list(heads)):
+                if theirs := [snapshot for name, snapshot in heads.items() if name != head]:
+                    revised = revision(base := max(theirs, key=lambda snapshot: len(snapshot.recordings)))
+                    if len(heads) == 1 and revised == base and (head or not even_if_same):
+                        return
+                head = self.publish(revised, replacing=list(heads))
             if self.heads() != [head]:
                 time.sleep(random.random())  # so that two who tied don't tie again
 
@@ -170,20 +181,48 @@ class Store:
         for _ in range(2):
             if unfinished.intersection(self._folders()):
                 self.revise(lambda snapshot: snapshot, even_if_same=True)
+        for head in self.heads():
+            self._drop_older(_generation(head))
+
+    def _drop_older(self, generation: int) -> None:
+        """Remove earlier snapshots, and their parts that no later one lists.
+
+        A writer lists its parts before it checks that it is still in time, so one who may yet tie is seen here.
+        """
+        for older in self._folders():
+            if _generation(older) < generation:
+                self.folder.remove(f"snapshots/{older}")
+        unused = {part for part in self._parts() if _generation(part.partition("/")[2]) < generation}
+        seen = None
+        while seen != (seen := self._folders()):
+            for name in seen:
+                with suppress(FileNotFoundError):
+                    unused.difference_update(*self._manifest(name).values())
+        for part in unused:
+            self.folder.remove(part)
 
     def _folders(self) -> list[str]:
-        return [name for name in self.folder.names("snapshots") if re.match(r"\d{8}-", name)]
+        return self._numbered("snapshots")
+
+    def _parts(self) -> list[str]:
+        return [f"{kind}/{name}" for kind in IN_PARTS for name in self._numbered(kind)]
+
+    def _numbered(self, folder: str) -> list[str]:
+        return [name for name in self.folder.names(folder) if re.match(r"\d{8}-", name)]
+
+    def _manifest(self, head: str) -> dict[str, list[str]]:
+        try:
+            return dict(json.loads(self.folder.get(name := f"snapshots/{head}/{MANIFEST}")))
+        except ValueError as error:
+            raise StoreError(f"{self.folder}/{name} is damaged. Restore it from a backup.") from error
 
     def _snapshot(self, head: str, schemas: Mapping[str, pa.Schema]) -> Snapshot:
-        files = {name: f"snapshots/{head}/{name}.parquet" for name in schemas}
-        return EMPTY._replace(**{name: get_table(self.folder, file, schemas[name]) for name, file in files.items()})
+        def read(name: str) -> pa.Table:
+            if name in IN_PARTS:
+                return Parts(schemas[name]).in_files(self.folder, self._manifest(head)[name])
+            return get_table(self.folder, f"snapshots/{head}/{name}.parquet", schemas[name])
 
-
-def read_ahead(read: Callable[[str], T], names: Sequence[str]) -> Iterator[T]:
-    """Read several files at a time, because each request to a bucket takes a while."""
-    with ThreadPoolExecutor(READS_AT_ONCE) as threads:
-        for first in range(0, len(names), READS_AT_ONCE):
-            yield from threads.map(read, names[first : first + READS_AT_ONCE])
+        return EMPTY._replace(**{name: read(name) for name in schemas})
 
 
 def _generation(name: str) -> int:

@@ -1,22 +1,23 @@
 """Every table's schema. docs/store.md explains the columns; changing one changes `FORMAT_VERSION`."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-FORMAT_VERSION = 3
-VECTOR_LENGTH = 2080
+from rayflow.store.parts import Parts
+
+FORMAT_VERSION = 4
+VECTOR_LENGTH = 512
 EMBEDDING_LENGTH = 512  # of the published methods
 TIME = pa.timestamp("ms", "UTC")
-VECTOR = pa.list_(pa.int8(), VECTOR_LENGTH)
+VECTOR = pa.binary(VECTOR_LENGTH)  # signed bytes. As a list of numbers, Parquet takes ten times as long over them.
 
 LINK = {"other": pa.int64(), "similarity": pa.float32(), "strength": pa.float32()}
 
-# Written once for each recording. Only a graph's exemplars have a vector and features.
-SAMPLES = pa.schema({"offset": pa.float64(), "usable": pa.bool_(), "vector": VECTOR})
-EMBEDDED_SAMPLES = SAMPLES.set(2, pa.field("vector", pa.list_(pa.float16(), EMBEDDING_LENGTH)))
+# Written once for each recording. Only the published methods keep samples, and only exemplars have features.
+SAMPLES = pa.schema({"offset": pa.float64(), "usable": pa.bool_(), "vector": pa.list_(pa.float16(), EMBEDDING_LENGTH)})
 GRAPH = pa.schema(
     {
         "start_offset": pa.float64(),
@@ -25,7 +26,7 @@ GRAPH = pa.schema(
         "still": pa.bool_(),
         "local_place": pa.int64(),
         "links": pa.list_(pa.struct(LINK)),
-        "vector": pa.list_(pa.int8()),
+        "vector": VECTOR,
         "features": pa.large_binary(),
     }
 )
@@ -61,10 +62,12 @@ VISITS = pa.schema(
         "follows": pa.bool_(),
         "score": pa.float32(),
         "still": pa.bool_(),
+        "row": pa.int64(),
     }
 )
 LINKS = pa.schema({"visit": pa.int64(), **LINK})
-EXEMPLARS = pa.schema({"visit": pa.int64(), "place": pa.int64(), "vector": VECTOR, "features": pa.large_binary()})
+EXEMPLARS = pa.schema({"visit": pa.int64(), "cell": pa.int64()})
+VECTORS = pa.schema({"visit": pa.int64(), "vector": VECTOR})
 NODES = pa.schema({"place": pa.int64(), "frames": pa.large_binary(), "similarity_sum": pa.float64()})
 ANCHORS = pa.schema(
     {"fingerprint": pa.string(), "start_offset": pa.float64(), "end_offset": pa.float64(), "room": pa.string()}
@@ -114,26 +117,36 @@ class Snapshot(NamedTuple):
 
     recordings: pa.Table
     visits: pa.Table
-    links: pa.Table
     exemplars: pa.Table
     nodes: pa.Table
     anchors: pa.Table
     map: pa.Table
     rooms: pa.Table
+    links: Parts
+    vectors: Parts
 
 
 SNAPSHOT_SCHEMAS = dict(
-    zip(Snapshot._fields, (RECORDINGS, VISITS, LINKS, EXEMPLARS, NODES, ANCHORS, MAP, ROOMS), strict=True)
+    zip(Snapshot._fields, (RECORDINGS, VISITS, EXEMPLARS, NODES, ANCHORS, MAP, ROOMS, LINKS, VECTORS), strict=True)
 )
-EMPTY = Snapshot(*(schema.empty_table() for schema in SNAPSHOT_SCHEMAS.values()))
+IN_PARTS = ("links", "vectors")
+EMPTY = Snapshot(
+    **{name: Parts(each) if name in IN_PARTS else each.empty_table() for name, each in SNAPSHOT_SCHEMAS.items()}
+)
 
 
-def to_matrix(column: pa.ChunkedArray, length: int = VECTOR_LENGTH) -> NDArray[Any]:
-    return np.array(column.combine_chunks().flatten()).reshape(-1, length)
+def to_matrix(column: pa.ChunkedArray) -> NDArray[np.int8]:
+    blobs = column.combine_chunks()
+    flat = np.frombuffer(blobs.buffers()[1] or b"", np.int8, len(blobs) * VECTOR_LENGTH, blobs.offset * VECTOR_LENGTH)
+    return flat.reshape(-1, VECTOR_LENGTH)
+
+
+def to_blobs(vectors: NDArray[np.int8]) -> pa.Array:
+    return pa.Array.from_buffers(VECTOR, len(vectors), [None, pa.py_buffer(vectors.ravel())])
 
 
 def to_column(vectors: NDArray[np.number]) -> pa.Array:
     """One byte a number. Only a vector's direction matters, so its scale is not kept."""
     wide = vectors.astype(np.float32)
     wide *= 127 / np.abs(wide).max(axis=1, keepdims=True, initial=1e-9)
-    return pa.FixedSizeListArray.from_arrays(wide.round().astype(np.int8).ravel(), vectors.shape[1])
+    return to_blobs(wide.round().astype(np.int8))

@@ -1,5 +1,6 @@
 """Local features: the small details that tell this corridor from the one upstairs."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import cv2
@@ -51,13 +52,30 @@ class Features(NamedTuple):
         return cls(features["position"].astype(np.float32), (2 * bits - 1).astype(np.float32))
 
 
-def verify(one: Features, other: Features) -> float:
+class Nearest(NamedTuple):
+    """By how many more bits agree than differ."""
+
+    partner: NDArray[np.intp]  # for each of one picture's features, the other's nearest
+    agreement: NDArray[np.float32]  # with that
+    theirs: NDArray[np.float32]  # for each of the other's features, the agreement with its nearest
+
+
+Comparisons = list[tuple[bytes, list[bytes]]]  # stored features, each with those that it is to be compared with
+Verifier = Callable[[Comparisons], list[list[float]]]
+
+
+def verify_all(comparisons: Comparisons) -> list[list[float]]:
+    views = ((Features.unpack(one), others) for one, others in comparisons)
+    return [[verify(view, Features.unpack(other)) for other in others] for view, others in views]
+
+
+def verify(one: Features, other: Features, nearest: Nearest | None = None) -> float:
     """How strongly two pictures show the same things: the log of the share of their features that match closely.
 
     It is the mean of two such shares. One counts what fits a homography, among the features that the other picture
     should show too. The other counts every match, since a homography misses those at other depths.
     """
-    weights, fits, homography = _match(one, other)
+    weights, fits, homography = _match(one, other, nearest)
     loose = _share(weights, len(one.signs), len(other.signs))
     if homography is None:
         return (loose + NO_MATCH) / 2
@@ -74,14 +92,12 @@ class _Matches(NamedTuple):
     homography: cv2.typing.MatLike | None
 
 
-def _match(one: Features, other: Features) -> _Matches:
+def _match(one: Features, other: Features, nearest: Nearest | None = None) -> _Matches:
     """The features that are each other's nearest, and which of them fit one homography."""
     if min(len(one.signs), len(other.signs)) < LEAST_MATCHES:
         return _Matches(np.zeros(0), np.zeros(0, bool), None)
-    agreement = one.signs @ other.signs.T
-    partner = agreement.argmax(1)
-    best = agreement[np.arange(len(partner)), partner]
-    mutual = np.flatnonzero(agreement.max(0)[partner] == best)
+    partner, best, theirs = nearest or _nearest(one, other)
+    mutual = np.flatnonzero(theirs[partner] == best)
     weights = 0.5 ** ((BITS - best[mutual]) / 2 / HALF_LIFE_BITS)
     if len(mutual) >= LEAST_MATCHES:
         ends = one.positions[mutual], other.positions[partner[mutual]]
@@ -89,6 +105,12 @@ def _match(one: Features, other: Features) -> _Matches:
         if homography is not None:
             return _Matches(weights, fits.ravel() > 0, homography)
     return _Matches(weights, np.zeros(len(mutual), bool), None)
+
+
+def _nearest(one: Features, other: Features) -> Nearest:
+    agreement = one.signs @ other.signs.T
+    partner = agreement.argmax(1)
+    return Nearest(partner, agreement[np.arange(len(partner)), partner], agreement.max(0))
 
 
 def _in_view(features: Features, homography: cv2.typing.MatLike) -> int:
