@@ -39,7 +39,7 @@ def see(wall, at=0, *, twin_of=None):
 
 def working(room, facing, **twin):
     """Comes in by the door, faces one way, and glances aside."""
-    door, task, aside = (see(room, at, **twin) for at in (0, 200 * (facing % 3 + 1), 200 * (facing % 3 + 1) + 100))
+    door, task, aside = (see(room, at, **twin) for at in (0, 200 * (facing % 3 + 1), 200 * (facing % 3 + 1) + 110))
     return [door] * 2 + ([task] * 8 + [aside] * 2) * 2 + [task] * 8 + [door] * 2
 
 

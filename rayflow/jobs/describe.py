@@ -62,6 +62,7 @@ def describe(
     footage: Folder, recordings: Mapping[str, Recording], method: Method, weights: Weights, layout: Layout, meter: Meter
 ) -> Iterator[tuple[str, pa.Table | str]]:
     """For each recording's fingerprint, yield its samples, or the reason why it has none."""
+    os.environ["RAY_DATA_USAGE_DISABLED"] = "1"  # or Ray Data starts an actor for statistics, and asks Prometheus
     shared, left = ray.put(weights), dict(recordings)
     # The second pass takes what was lost with a node, or shared a task with a file that crashed the decoder.
     for task_seconds in (TASK_SECONDS, 0):

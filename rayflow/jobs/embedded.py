@@ -15,6 +15,8 @@ from ray._private import ray_constants
 from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
 OBJECT_STORE_BYTES_PER_CORE = 96 << 20  # Ray's default, a third of all memory, lets decoded pictures pile up
+# Otherwise glibc hands each frame's buffers back to the system, and faulting them in again costs a sixth of the time.
+KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(256 << 20)}
 CLOUD_FOLDERS = (".aws", ".azure", ".config")  # where workers look for buckets' credentials
 
 
@@ -75,6 +77,7 @@ def _quiet() -> Iterator[None]:
 def _environment(home: str) -> dict[str, str]:
     """What Ray's own processes inherit."""
     return {
+        **KEEP_MEMORY,
         "HOME": home,
         "PYTHONUSERBASE": site.getuserbase(),  # packages that were installed under the real home
         "RAY_AUTH_TOKEN": secrets.token_hex(32),
