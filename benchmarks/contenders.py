@@ -16,12 +16,12 @@ CORES = len(os.sched_getaffinity(0))
 
 
 class StockModel:
-    """The model as its documentation runs it: all layers, float32, the class token."""
+    """The model as its documentation runs it: all layers, the class token, and float32 unless DTYPE says otherwise."""
 
     def __init__(self, folder):
         from transformers import Dinov2Model
 
-        self.model = Dinov2Model.from_pretrained(folder).eval()
+        self.model = Dinov2Model.from_pretrained(folder, dtype=os.environ.get("DTYPE", "float32")).eval()
 
     def __call__(self, batch):
         import torch
@@ -31,7 +31,7 @@ class StockModel:
             [0.229, 0.224, 0.225]
         )
         with torch.inference_mode():
-            return {"vector": self.model(pixels.permute(0, 3, 1, 2)).pooler_output.numpy()}
+            return {"vector": self.model(pixels.permute(0, 3, 1, 2).to(self.model.dtype)).pooler_output.float().numpy()}
 
 
 def model_folder():

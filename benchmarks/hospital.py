@@ -56,7 +56,7 @@ def snapshot(person, start, end, room):
     return tables.EMPTY._replace(
         recordings=pa.Table.from_pylist(files, tables.RECORDINGS),
         visits=pa.table(
-            [numbers, pa.array(people).take(person), *offsets, room, never, pa.nulls(count), never],
+            [numbers, pa.array(people).take(person), *offsets, room, never, pa.nulls(count), never, numbers],
             schema=tables.VISITS,
         ),
         map=pa.table([numbers, room, room, 1 - doubtful / 2, rivals, never], schema=tables.MAP),

@@ -9,9 +9,12 @@ from kit import view
 
 from rayflow import ModelError
 from rayflow.store.tables import VECTOR_LENGTH
+from rayflow.vision import adapters
 from rayflow.vision.blank import is_usable
 from rayflow.vision.descriptor import Descriptor
-from rayflow.vision.features import Features, extract, verify
+from rayflow.vision.features import FEATURE, Features, extract, verify, verify_all
+from rayflow.vision.inference import standardised
+from rayflow.vision.matching import verify_on
 from rayflow.vision.weights import fetch
 
 rng = np.random.default_rng(0)
@@ -54,6 +57,35 @@ def test_local_features_match_the_same_view_best_even_in_dim_light():
     dim = [Features.unpack(extract(small(room, 0.15) // 2)) for room in range(4)]
     assert np.argmax([[verify(one, other) for other in views] for one in dim], axis=1).tolist() == [0, 1, 2, 3]
     assert verify(views[0], Features.unpack(extract(np.zeros((126, 224, 3), np.uint8)))) < -9
+
+
+def test_the_model_computes_what_its_makers_code_does(model):
+    from transformers import Dinov2Model
+
+    pictures = standardised(torch.from_numpy(np.stack([small(0, 0), small(1, 2)])))
+    theirs, ours = (
+        Dinov2Model.from_pretrained(model),
+        adapters.load(fetch(str(model)), torch.device("cpu"), torch.float32),
+    )
+    with torch.inference_mode():
+        last, hidden = theirs.encoder.layer[-1], theirs(pictures, output_hidden_states=True).hidden_states[-2]
+        [values] = [layer for name, layer in last.named_modules() if name.endswith(("value", "v_proj"))]
+        torch.testing.assert_close(ours(pictures), values(last.norm1(hidden))[:, 1:], atol=2e-3, rtol=1e-3)
+
+
+def test_matching_in_batches_gives_the_same_strengths():
+    views = [extract(small(room, heading)) for room in range(3) for heading in (0, 0.2)]
+    views += [b"", views[0][: 3 * FEATURE.itemsize], views[0][: 40 * FEATURE.itemsize]]
+    comparisons = [(one, views[number:]) for number, one in enumerate(views)] + [(views[0], [])]
+    assert verify_on("cpu", comparisons) == verify_all(comparisons)
+
+
+def test_a_device_that_computes_wrongly_is_refused(model):
+    weights = fetch(str(model))
+    config = {**json.loads(weights.files["config.json"]), "num_hidden_layers": 3}
+    wrong = weights._replace(files={**weights.files, "config.json": json.dumps(config)})
+    with pytest.raises(ModelError, match="differ from the CPU's"):
+        Descriptor(wrong, "cpu").check_against(Descriptor(weights, "cpu"))
 
 
 def test_a_model_that_lacks_weights_is_refused(model, tmp_path):

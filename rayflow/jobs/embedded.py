@@ -15,8 +15,12 @@ from ray._private import ray_constants
 from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
 OBJECT_STORE_BYTES_PER_CORE = 96 << 20  # Ray's default, a third of all memory, lets decoded pictures pile up
-# Otherwise glibc hands each frame's buffers back to the system, and faulting them in again costs a sixth of the time.
-KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(256 << 20)}
+WORKER_ENVIRONMENT = {
+    # Otherwise glibc hands each frame's buffers back to the system, and faulting them in again costs a sixth more.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
+    "RAY_BACKEND_LOG_LEVEL": "fatal",  # Ray Data trips an "error" about its own actors on every run
+}
 CLOUD_FOLDERS = (".aws", ".azure", ".config")  # where workers look for buckets' credentials
 
 
@@ -77,11 +81,10 @@ def _quiet() -> Iterator[None]:
 def _environment(home: str) -> dict[str, str]:
     """What Ray's own processes inherit."""
     return {
-        **KEEP_MEMORY,
+        **WORKER_ENVIRONMENT,
         "HOME": home,
         "PYTHONUSERBASE": site.getuserbase(),  # packages that were installed under the real home
         "RAY_AUTH_TOKEN": secrets.token_hex(32),
-        "RAY_BACKEND_LOG_LEVEL": "fatal",  # Ray Data trips an "error" about its own actors on every run
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite its name, what keeps Ray off the LAN address on Linux
         "RAY_USAGE_STATS_ENABLED": "0",
         "HF_HUB_OFFLINE": "1",

@@ -63,6 +63,8 @@ class Cluster:
         full_gpu: bool = False,
     ) -> str:
         """Start a job and return its name. It takes this rayflow's code along, and no footage or credentials."""
+        from rayflow.jobs.embedded import WORKER_ENVIRONMENT
+
         _, model = choose(method, model, surveyed=bool(survey))
         options = [
             f"--store={_place(store)}",
@@ -83,7 +85,7 @@ class Cluster:
                 "py_modules": [str(_copy_of_code(Path(folder)))],
                 "worker_process_setup_hook": HOOK,
                 # Ray sets the first of these only later, for the job's workers. The job's shell needs it too.
-                "env_vars": {"__RAY_WORKER_PROCESS_SETUP_HOOK_ENV_VAR": HOOK, "RAY_BACKEND_LOG_LEVEL": "fatal"},
+                "env_vars": {"__RAY_WORKER_PROCESS_SETUP_HOOK_ENV_VAR": HOOK, **WORKER_ENVIRONMENT},
             }
             self._client.submit_job(entrypoint=command, submission_id=name, runtime_env=environment)
         return name

@@ -12,7 +12,8 @@ import pyarrow.parquet as pq
 from rayflow.errors import StoreError
 from rayflow.folders import Folder
 
-T, U = TypeVar("T"), TypeVar("U")
+T = TypeVar("T")
+U = TypeVar("U")
 ROW_GROUP_BYTES = 2 << 20  # Parquet widens each number of a list several times over while it codes a row group
 READS_AT_ONCE = 8
 
