@@ -76,10 +76,10 @@ def commit(store, name, views, seed):
     return name
 
 
-def mapped(recordings, batches=1, survey=()):
-    """`survey` is rows of recording, start, end and room."""
+def mapped(recordings, batches=1, survey=(), seeds=None):
+    """`survey` is rows of recording, start, end and room. Recordings with the same seed have the same noise."""
     store = Store.create(mkdtemp(dir=SCRATCH.name))
-    names = [commit(store, str(n), views, n) for n, views in enumerate(recordings)]
+    names = [commit(store, str(n), views, seeds[n] if seeds else n) for n, views in enumerate(recordings)]
     anchors = [dict(zip(ANCHORS.names, (str(row[0]), *row[1:]), strict=True)) for row in survey]
     snapshot = EMPTY._replace(anchors=pa.Table.from_pylist(anchors, ANCHORS))
     for batch in np.array_split(np.arange(len(recordings)), batches):

@@ -50,7 +50,7 @@ def test_a_merge_that_sees_only_a_window_finds_the_true_rooms(monkeypatch):
     monkeypatch.setattr(thresholds, "WHOLE_MERGE_GROWTH", 1000)
     with patch.object(window, "cut", wraps=window.cut) as cut:
         found = by_second(mapped(shifts, batches=len(shifts)), shifts)
-    assert cut.call_args.args[2].mean() < 0.5
+    assert min(call.args[2].mean() for call in cut.call_args_list) < 0.5
     pairs = set(zip(np.ravel(visited), np.array(found)[:, 16::32].ravel(), strict=True))
     assert len(pairs) == len({room for _, room in pairs}) == 8
 

@@ -98,6 +98,15 @@ def test_a_long_corridor_is_cut_into_stretches_that_walkers_share():
     assert 8 <= np.bincount(one).mean() <= np.bincount(one).max() <= 12
 
 
+@pytest.mark.parametrize("batches", [1, 5])
+def test_exact_copies_of_recordings_change_nothing(batches):
+    left, right = ([see("hall", 100 * second + aside) for second in range(40)] for aside in (0, 60))
+    one, other = rooms_of([left, right], batches=min(batches, 2))
+    assert np.mean(np.equal(one, other)) > 0.8
+    copied = rooms_of([left, right, left, right, left], batches=batches, seeds=[0, 1, 0, 1, 0])
+    assert copied == [one, other, one, other, one]
+
+
 def test_those_who_pass_a_door_are_not_in_the_room():
     hall = walking("hall", 8)
     worker, _, passer = rooms_of([hall + working(0, 0), hall + working(0, 1), hall])

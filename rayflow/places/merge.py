@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rayflow.places import window
+from rayflow.places import repeats, window
 from rayflow.places.doubt import doubt
 from rayflow.places.evidence import weigh
 from rayflow.places.identity import carry_over, joined_against_names, mostly, room_table, strayed
@@ -15,7 +15,7 @@ from rayflow.places.rooms import group_into_rooms
 from rayflow.places.walk import Flags, Floats, Numbers, Pairs, Walk
 from rayflow.store.changes import Log
 from rayflow.store.rooms import Rooms
-from rayflow.store.tables import MAP, Snapshot
+from rayflow.store.tables import EMPTY, MAP, Snapshot
 
 
 class _Drawn(NamedTuple):
@@ -89,6 +89,14 @@ def _draw(visits: pa.Table, links: pa.Table, anchor: Numbers, surveyed: Flags) -
         return _Drawn(
             visits["place"].to_numpy(), visits["score"].to_numpy().astype(float), none, np.ones_like(surveyed)
         )
+    original = repeats.originals(visits, links, anchor, surveyed)
+    first = original == np.arange(len(visits))
+    links = links.set_column(1, "other", pa.array(original[links["other"].to_numpy()]))
+    drawn = _draw_rooms(*window.cut(visits, EMPTY.links.plus(links), first), anchor[first], surveyed[first])
+    return _Drawn(*(each.take((np.cumsum(first) - 1)[original]) for each in drawn))
+
+
+def _draw_rooms(visits: pa.Table, links: pa.Table, anchor: Numbers, surveyed: Flags) -> _Drawn:
     strengths = Pairs(links["visit"].to_numpy(), links["other"].to_numpy(), links["strength"].to_numpy())
     walk = Walk(visits, strengths, anchor, surveyed)
     evidence = weigh(walk, visits, strengths, links["similarity"].to_numpy())

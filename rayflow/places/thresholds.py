@@ -31,6 +31,10 @@ WINDOW_VISITS = 20_000  # about 15 hours' worth. An archive that has no more is 
 WINDOW_RUN_VISITS = 64  # in a row, that are taken or left together
 WHOLE_MERGE_GROWTH = 1.25  # by which the archive grows between two merges of everything
 
+# Footage that repeats other footage
+SAME_PICTURE, PICTURE_SIMILARITY = -2.5, 0.75  # strength, and similarity
+REPEAT_VISITS, REPEAT_SHARE = 21, 0.7  # in a row, and the share of them that must be the same picture as another
+
 # Stops
 STOP_SECONDS = 6.0
 LOOK_ROUND_SECONDS = 19.0  # someone who is back at a view this soon has only turned
