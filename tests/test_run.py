@@ -198,10 +198,12 @@ def test_a_damaged_model_stops_the_run_with_its_name(cli, model, tmp_path):
     cli(*arguments, model)
 
 
-def test_gpus_that_can_never_come_are_not_waited_for(cli, tmp_path):
+@pytest.mark.parametrize(("options", "message"), [([99], "it asks for 99"), ([0, "--full-gpu"], "needs a GPU")])
+def test_gpus_that_can_never_come_are_not_waited_for(cli, tmp_path, options, message):
     film(tmp_path / "footage" / "ana" / "clip.mp4")
-    result = cli("run", tmp_path / "footage", "--store", tmp_path / "store", "--gpus", 99, status=1)
-    assert "it asks for 99" in result.stderr
+    assert (
+        message in cli("run", tmp_path / "footage", "--store", tmp_path / "store", "--gpus", *options, status=1).stderr
+    )
 
 
 def test_a_folder_without_footage_is_refused(cli, tmp_path):

@@ -9,6 +9,7 @@ from rayflow.errors import ClusterError
 
 CORES_PER_DESCRIBER = 4  # on one machine; memory would otherwise grow by a model for each core
 CORES_PER_COMPARER = 32
+CORES_PER_GPU_COMPARER, MOST_GPU_COMPARERS = 4, 4  # cores that only decode feed a comparer faster
 COMPARER_GPU_SHARE = 0.25  # a describer takes the rest of the card
 DECODERS_GPU_SHARE, DECODERS_PER_GPU = 0.25, 32  # with `full_gpu`
 MOST_CORES, MOST_GPUS = 4096, 256  # stand in for an autoscaler that has no limit
@@ -54,7 +55,8 @@ def lay_out(gpus: int | None, *, full_gpu: bool = False) -> Layout:
     if gpus:  # an actor that waits for a GPU is what makes the autoscaler bring one
         share = 1 - COMPARER_GPU_SHARE - decoders
         describers = Pool(1, min(max(1, cards), gpus), gpus, {"num_cpus": 0, "num_gpus": share})
-        comparers = Pool(1, 1, 1, {"num_cpus": 0, "num_gpus": COMPARER_GPU_SHARE})
+        count = min(max(1, cores // CORES_PER_GPU_COMPARER), MOST_GPU_COMPARERS)
+        comparers = Pool(count, count, count, {"num_cpus": 0, "num_gpus": COMPARER_GPU_SHARE / MOST_GPU_COMPARERS})
     elif one_machine:
         count = min(cores, max(2, cores // CORES_PER_DESCRIBER))
         describers = Pool(count, count, count, {"num_cpus": 0}, threads=cores // count)

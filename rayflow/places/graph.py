@@ -13,7 +13,7 @@ from torch import Tensor
 
 from rayflow.places import thresholds as limit
 from rayflow.places.place import Link, admit, same_place, spread
-from rayflow.places.similarity import similarities, unit
+from rayflow.places.similarity import Likeness, unit
 from rayflow.places.stillness import lying_still
 from rayflow.places.views import View
 from rayflow.store.tables import GRAPH, VECTOR_LENGTH, to_column, to_matrix
@@ -80,10 +80,11 @@ def _view_changes(features: list[bytes | None], unbroken: NDArray[np.bool_]) -> 
 
 def _links(vectors: Tensor, keys: list[bytes], ends: NDArray[np.float64], place_of: list[int]) -> Iterator[list[Link]]:
     """For each visit, its links to the one before, to recent ones and to older ones. The caller fills `place_of`."""
-    typical, recent = vectors.mean(0), np.searchsorted(ends, np.r_[0, ends[:-1]] - limit.RECENT_SECONDS)
+    likeness = Likeness(vectors, vectors.mean(0))
+    recent = np.searchsorted(ends, np.r_[0, ends[:-1]] - limit.RECENT_SECONDS)
     for start in range(0, len(keys), CHUNK_VISITS):
-        chunk = slice(start, start + CHUNK_VISITS)
-        rows = similarities(vectors[chunk], vectors[: chunk.stop], typical).cpu().numpy()
+        stop = min(start + CHUNK_VISITS, len(keys))
+        rows = likeness(np.arange(start, stop), vectors[:stop]).cpu().numpy()
         for visit, row in enumerate(rows, start):
             before = max(0, visit - 1)
             first = min(recent[visit], before)

@@ -13,7 +13,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from rayflow.places.similarity import similarities, unit
+from rayflow.places.similarity import Likeness, floats, unit
 from rayflow.places.thresholds import ARCHIVE_VISITS, CELL_EXEMPLARS, SEARCHED_CELLS, SHORTLIST
 from rayflow.places.walk import Numbers
 from rayflow.store.parts import Parts
@@ -34,6 +34,7 @@ class Index:
             rows = self._cell[numbers := part["visit"].to_numpy()] >= 0
             self.keep(numbers[rows], to_matrix(part["vector"])[rows])
         self._first_new = visits
+        self._lengths: dict[int, Tensor] = {}  # of the members of the cells that have been searched
         self._cells = [members[rows] for _, rows in _by_value(cell)]
         self._centres = torch.zeros(len(self._cells), VECTOR_LENGTH, device=device)
         for number, cell_members in enumerate(self._cells):
@@ -55,18 +56,20 @@ class Index:
         sizes = torch.tensor([len(cell) for cell in self._cells], dtype=torch.float32, device=self._device)
         # Mostly the recording's own, so that other buildings don't change what counts as alike in this one.
         archive = (new.sum(0) + sizes @ self._centres) / (len(new) + sizes.sum())
-        typical = (new.sum(0) + ARCHIVE_VISITS * archive) / (len(new) + ARCHIVE_VISITS)
+        likeness = Likeness(new, (new.sum(0) + ARCHIVE_VISITS * archive) / (len(new) + ARCHIVE_VISITS))
         searched = self._nearest_cells(new, SEARCHED_CELLS)
-        values = torch.full((searched.size, SHORTLIST), -torch.inf, device=self._device)
+        values = np.full((searched.size, SHORTLIST), -np.inf, np.float32)
         found = np.zeros(values.shape, np.intp)
         for cell, rows in _by_value(searched.ravel()):
-            members = self._cells[cell]
-            alike = similarities(new[rows // searched.shape[1]], unit(self.vectors(members), self._device), typical)
+            vectors = floats(self.vectors(members := self._cells[cell]), self._device)
+            if cell not in self._lengths:
+                self._lengths[cell] = vectors.norm(dim=1).clamp_min(1)
+            alike = likeness(rows // searched.shape[1], vectors, self._lengths[cell])
             best = alike.topk(count := min(len(members), SHORTLIST), sorted=False)
-            values[rows, :count], found[rows, :count] = best.values, members[best.indices.cpu().numpy()]
+            values[rows, :count], found[rows, :count] = best.values.cpu().numpy(), members[best.indices.cpu().numpy()]
         width = searched.shape[1] * SHORTLIST
-        best = values.view(len(new), width).topk(min(width, SHORTLIST))
-        others = np.take_along_axis(found.reshape(len(new), width), best.indices.cpu().numpy(), 1)
+        best = torch.from_numpy(values).view(len(new), width).topk(min(width, SHORTLIST))
+        others = np.take_along_axis(found.reshape(len(new), width), best.indices.numpy(), 1)
         return [
             {other: value for other, value in zip(*row, strict=True) if value > -np.inf}
             for row in zip(others.tolist(), best.values.tolist(), strict=True)
@@ -112,6 +115,7 @@ class Index:
 
     def _fill(self, cell: int, members: Numbers) -> None:
         self._cells[cell] = members
+        self._lengths.pop(cell, None)
         if len(members):
             some = members[:: max(1, len(members) // CENTRE_EXEMPLARS)]
             self._centres[cell] = unit(self.vectors(some), self._device).mean(0)
