@@ -1,5 +1,6 @@
 """Grow a store from perturbed copies of a real one's graphs, in the same building or each in a new one."""
 
+import struct
 from datetime import timedelta
 from functools import cache
 
@@ -54,7 +55,7 @@ class Copies:
                 rows = np.frombuffer(stored + bytes(FEATURE.itemsize * (not stored)), FEATURE).copy()
                 at = rng.integers(len(NOISE) - rows["bits"].size)
                 rows["bits"] ^= flips ^ NOISE[at : at + rows["bits"].size].reshape(-1, 16)
-                rows["bits"][-1] = np.array([building, original], np.int64).view(np.uint8)
+                rows["bits"][-1] = np.frombuffer(label(building, original), np.uint8)
                 stored = rows.tobytes()
             features.append(stored)
         own = unit(to_matrix(graph["vector"].drop_null())) - self.mean
@@ -63,6 +64,11 @@ class Copies:
         vectors = [next(blobs) if valid else None for valid in graph["vector"].is_valid().to_pylist()]
         graph = graph.drop_columns(["vector", "features"])
         return graph.append_column("vector", pa.array(vectors, VECTOR)).append_column("features", [features])
+
+    def labels(self, name, rows):
+        """A quick stand-in for reading features while a store is grown."""
+        copy, index = divmod(int(name.removeprefix("copy-")), len(self.graphs))
+        return [label(copy * self.new_buildings, self.firsts[index] + row) for row in rows]
 
     def remembered(self, comparisons):
         """A quick stand-in for verification while a store is grown: the originals' strength, a little weaker."""
@@ -73,6 +79,10 @@ class Copies:
             return min(self.strength(*(int.from_bytes(each[-8:], "little") for each in (one, other))), -1.2) - 0.3
 
         return [[strength(one, other) for other in others] for one, others in comparisons]
+
+
+def label(building, original):
+    return struct.pack("<qq", building, original)
 
 
 def unit(vectors):

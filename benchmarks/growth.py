@@ -49,6 +49,7 @@ def with_recordings(snapshot, added):
 def grow(store, source, kind, hours):
     copies, snapshot = Copies(Store.open(source), kind == "rooms"), store.newest(SNAPSHOT_SCHEMAS)
     added = copies.commit(store, len(snapshot.recordings), hours - hours_in(snapshot.recordings))
+    store.features = copies.labels
     if kind == "rooms":
         index.SEARCHED_CELLS //= 4
     linked = link(snapshot, store, added["fingerprint"].to_pylist(), "cpu", copies.remembered)

@@ -40,6 +40,8 @@ def decode(path, span, nvdec):
     spent = Counter()
     with stage(spent, "decode and shrink"), path.open("rb") as file, open_video(file, nvdec=nvdec) as container:
         pictures = list(samples(container, span))
+        if nvdec and not container.streams.video[0].codec_context.is_hwaccel:
+            print(f"NVDEC did not take {path}", file=sys.stderr)
     with stage(spent, "blank test, local features and change of view"):
         return list(Method().look(pictures)), spent
 

@@ -5,9 +5,11 @@ import pytest
 
 import rayflow
 from rayflow.evaluation.staging import stage
+from rayflow.jobs.train import RESNET
 from rayflow.published.nodes import DiverseNode, EvenNode
 from rayflow.published.topology import Topology
 from rayflow.store.tables import EMBEDDING_LENGTH, NODES
+from rayflow.vision.weights import download
 
 
 def frames(*values):
@@ -73,6 +75,7 @@ def test_a_saved_graph_goes_on_as_if_it_had_never_stopped(kind):
 
 
 def test_both_methods_run_on_a_network_that_is_trained_on_the_footage(cli, tmp_path):
+    download(RESNET)
     stage(filmed := tmp_path / "filmed", people=["ana", "ben"], seconds=80, seed=11)
     network, footage = tmp_path / "network", tmp_path / "footage"
     result = cli("train", filmed, "--output", network, "--steps", 1)

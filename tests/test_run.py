@@ -13,6 +13,7 @@ from kit import at, film, wait_for, write_stays
 import rayflow
 from rayflow.evaluation.staging import write_video
 from rayflow.evaluation.truth import true_contacts
+from rayflow.jobs.embedded import embedded_ray
 
 
 def stamps(store):
@@ -198,12 +199,19 @@ def test_a_damaged_model_stops_the_run_with_its_name(cli, model, tmp_path):
     cli(*arguments, model)
 
 
-@pytest.mark.parametrize(("options", "message"), [([99], "it asks for 99"), ([0, "--full-gpu"], "needs a GPU")])
-def test_gpus_that_can_never_come_are_not_waited_for(cli, tmp_path, options, message):
+def test_gpus_that_can_never_come_are_not_waited_for(model, tmp_path):
     film(tmp_path / "footage" / "ana" / "clip.mp4")
-    assert (
-        message in cli("run", tmp_path / "footage", "--store", tmp_path / "store", "--gpus", *options, status=1).stderr
-    )
+    with embedded_ray():
+        for options, message in ({"gpus": 99}, "it asks for 99"), ({"gpus": 0, "full_gpu": True}, "needs a GPU"):
+            with pytest.raises(rayflow.ClusterError, match=message):
+                rayflow.run(tmp_path / "footage", tmp_path / "store", **options)
+
+
+def test_the_full_gpu_path_gives_the_same_visits_where_a_cpu_stands_in(cli, ward, tmp_path, monkeypatch):
+    monkeypatch.setitem(cli.env, "RAY_OVERRIDE_RESOURCES", '{"GPU": 1}')
+    cli("run", ward.footage, "--store", tmp_path, "--full-gpu")
+    visits = (rayflow.Archive.open(store).visits().drop_columns("confidence") for store in (tmp_path, ward.store))
+    assert next(visits) == next(visits)
 
 
 def test_a_folder_without_footage_is_refused(cli, tmp_path):

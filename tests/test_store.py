@@ -1,11 +1,13 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pyarrow as pa
 import pytest
 from kit import snapshot
 
 from rayflow import Archive, StoreError
 from rayflow.store.parquet import put_table
 from rayflow.store.store import Store
+from rayflow.store.tables import GRAPH
 
 
 def sized(count):
@@ -71,6 +73,13 @@ def test_what_is_not_a_store_of_this_format_is_refused(tmp_path):
     (tmp_path / "store.json").write_text('{"format_version": 99}')
     with pytest.raises(StoreError, match="Upgrade"):
         Archive.open(tmp_path)
+
+
+def test_a_second_run_does_not_replace_a_graph_that_the_first_may_have_linked(tmp_path):
+    store = Store.create(tmp_path)
+    for count in (3, 2):
+        store.commit("same", pa.Table.from_pylist([{"dark": True}] * count, GRAPH))
+    assert len(store.graph("same")) == 3
 
 
 def test_a_store_takes_one_model_only(tmp_path):

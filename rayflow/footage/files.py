@@ -3,6 +3,7 @@
 import hashlib
 import io
 import math
+from contextlib import suppress
 from typing import BinaryIO
 
 import av
@@ -34,8 +35,12 @@ def fingerprint(file: BinaryIO) -> str:
 
 
 def open_video(file: BinaryIO, *, nvdec: bool = False) -> InputContainer:
-    hardware = HWAccel("cuda", allow_software_fallback=True) if nvdec else None
-    return _open(_Nameless(file), {"max_pixels": str(MOST_PIXELS)}, OPTIONS, hardware)
+    """The CPU decodes what NVDEC can't."""
+    arguments = _Nameless(file), {"max_pixels": str(MOST_PIXELS)}, OPTIONS
+    if nvdec:
+        with suppress(av.FFmpegError):
+            return _open(*arguments, HWAccel("cuda", allow_software_fallback=True))
+    return _open(*arguments)
 
 
 def _open(

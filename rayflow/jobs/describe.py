@@ -122,6 +122,8 @@ def _dataset(
             batch_format="pyarrow",
             num_cpus=DECODER_CPUS,
             num_gpus=layout.decoder_gpus,
+            batch_size=1 if layout.decoder_gpus else None,
+            max_calls=0,  # or Ray starts a new process for each task that has a share of a GPU
             max_retries=RETRIES,
         ).map_batches(
             Describer,

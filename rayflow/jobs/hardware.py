@@ -11,7 +11,7 @@ CORES_PER_DESCRIBER = 4  # on one machine; memory would otherwise grow by a mode
 CORES_PER_COMPARER = 32
 CORES_PER_GPU_COMPARER, MOST_GPU_COMPARERS = 4, 4  # cores that only decode feed a comparer faster
 COMPARER_GPU_SHARE = 0.25  # a describer takes the rest of the card
-DECODERS_GPU_SHARE, DECODERS_PER_GPU = 0.25, 32  # with `full_gpu`
+DECODERS_GPU_SHARE, DECODERS_PER_GPU = 0.2, 32  # with `full_gpu`. A describer keeps over half, so no two share.
 MOST_CORES, MOST_GPUS = 4096, 256  # stand in for an autoscaler that has no limit
 
 # Describers that reserved real cores could come to hold them all, as when they restart after a node is lost, and the

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from rayflow.errors import FootageError
+from rayflow.errors import FootageError, StoreError
 from rayflow.folders import OUTAGE_SECONDS, Folder, Location
 from rayflow.footage import catalogue
 from rayflow.footage.recording import IN_THE_MAP, Recording, Status
@@ -180,7 +180,11 @@ class _Job(ExitStack):
             from rayflow.jobs.comparer import Addition
 
             addition = Addition(heads, recordings, [name for _, name in in_order], survey)
-            self.workers.publish(addition, self.weights, self.log)
+            try:
+                self.workers.publish(addition, self.weights, self.log)
+            except StoreError:  # if an erasure has just taken a graph away, the caller tries again without it
+                if Policy.read(self.store).signature == Policy(self.store, self.log).signature:
+                    raise
         else:
             self.store.publish(snapshot._replace(recordings=recordings), replacing=heads)
 

@@ -67,4 +67,6 @@ def _naming_damage(folder: Folder, name: str) -> Iterator[None]:
     try:
         yield
     except (ValueError, OSError) as error:
+        if getattr(error, "errno", None):  # from the disk, not from Parquet
+            raise
         raise StoreError(f"{folder}/{name} is damaged ({error}). Restore it from a backup.") from error

@@ -99,6 +99,9 @@ class Store:
         return {name.removesuffix(".parquet") for name in self.folder.names("graphs")}
 
     def commit(self, fingerprint: str, graph: pa.Table, samples: pa.Table | None = None) -> None:
+        """The first graph stays, since a snapshot may point at its rows, and other hardware may give other rows."""
+        if self.folder.has(f"graphs/{fingerprint}.parquet"):
+            return
         if samples is not None:
             put_table(self.folder, f"samples/{fingerprint}.parquet", samples)
         put_table(self.folder, f"graphs/{fingerprint}.parquet", graph, GRAPH_GROUP_ROWS)
