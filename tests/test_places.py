@@ -114,6 +114,12 @@ def test_those_who_pass_a_door_are_not_in_the_room():
     assert worker[-5] not in passer
 
 
+def test_a_look_through_a_door_is_no_visit_to_the_room():
+    hall, inside = walking("hall", 24), working(0, 0)[2:4]
+    worker, *_, passer = rooms_of([working(0, 0), hall, hall, hall[:12] + inside + hall[12:]])
+    assert worker[15] not in passer
+
+
 def test_a_distinctive_corridor_carries_its_floor_through_an_identical_lobby():
     def floor(n):
         return walking(("corridor", n), 30) + walking("lobby", 4) + walking(("far corridor", n), 30)

@@ -22,7 +22,18 @@ def relabel(walk: Walk, room: Numbers, votes: Pairs) -> Numbers:
             if not fixed[at]:
                 gains[at][its_room] += vote
         room = _viterbi(gains, fixed, walk.follows.tolist())
-    return room
+    return _without_glimpses(walk, room)
+
+
+def _without_glimpses(walk: Walk, room: Numbers) -> Numbers:
+    """A few strides in a room where people stay, on the way between others, were a look through its door."""
+    run = np.cumsum(starts := ~walk.follows | (room != np.roll(room, 1))) - 1
+    rooms, follows = room[starts], walk.follows[starts]
+    has_stay = np.bincount(room, walk.seconds * walk.is_stop)[rooms] >= limit.STAY_SECONDS
+    brief = (np.bincount(run, walk.seconds) <= limit.GLIMPSE_SECONDS) & ~np.bincount(run, walk.anchor >= 0).astype(bool)
+    for each in np.flatnonzero(has_stay & brief & follows & np.append(follows[1:], False)):
+        rooms[each] = rooms[each + 1 if not has_stay[each + 1] and not brief[each + 1] else each - 1]
+    return np.asarray(rooms[run])
 
 
 def _near(walk: Walk, room: Numbers, one: Numbers, other: Numbers) -> Flags:

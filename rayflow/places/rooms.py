@@ -65,9 +65,13 @@ def _linked_or_next(shares: list[float], one: Group, other: Group) -> Rank:
 
 
 def _same_spot(shares: list[float], one: Group, other: Group) -> Rank:
-    """People who stop in one walk off in the other, as with the two directions of a corridor."""
+    """People who stop in one walk off in the other, as with the two directions of a corridor.
+
+    If nobody stops in the other, it may as well be the corridor outside a room's door.
+    """
     ends, trips = shares
-    return (-ends,) if ends >= limit.ENDS_SHARE + limit.ENDS_TRIP_WEIGHT * trips else None
+    enough = ends >= limit.ENDS_SHARE + limit.ENDS_TRIP_WEIGHT * trips
+    return (-ends,) if enough and one.stop_seconds and other.stop_seconds else None
 
 
 def _in_sight(shares: list[float], one: Group, other: Group) -> Rank:

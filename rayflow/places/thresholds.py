@@ -74,6 +74,7 @@ LONGEST_CROSSING_SECONDS = 18.0  # a longer walk within one group is wandering, 
 STRAY_SECONDS = 3.0  # in other groups, after which a walk has left this one
 DOORWAY_SECONDS = 3.0  # of walking, that a stay may bring into a room that is full
 WAY_IN_SECONDS = 5.0  # of walking, up to which a stay takes in the strides next to it without a link
+GLIMPSE_SECONDS = 5.0  # of walking with no stop, up to which someone only looked into a room where people stay
 STAY_SECONDS = 10.0  # of stops, that make a group somewhere that people stay
 STOP_LINK = 0.16  # belief
 SURE_LINK, SURE_SHARE = 0.35, 0.028  # a belief, and the share of votes that it takes
