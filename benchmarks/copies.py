@@ -65,10 +65,11 @@ class Copies:
         graph = graph.drop_columns(["vector", "features"])
         return graph.append_column("vector", pa.array(vectors, VECTOR)).append_column("features", [features])
 
-    def labels(self, name, rows):
+    def labels(self, wanted):
         """A quick stand-in for reading features while a store is grown."""
-        copy, index = divmod(int(name.removeprefix("copy-")), len(self.graphs))
-        return [label(copy * self.new_buildings, self.firsts[index] + row) for row in rows]
+        for name, rows in wanted.items():
+            copy, index = divmod(int(name.removeprefix("copy-")), len(self.graphs))
+            yield [label(copy * self.new_buildings, self.firsts[index] + row) for row in rows]
 
     def remembered(self, comparisons):
         """A quick stand-in for verification while a store is grown: the originals' strength, a little weaker."""

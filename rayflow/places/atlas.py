@@ -10,7 +10,6 @@ from rayflow.places.index import Index
 from rayflow.places.place import Link, admit, same_place, spread
 from rayflow.places.thresholds import CANDIDATES, CANDIDATES_PER_PLACE
 from rayflow.places.walk import Numbers
-from rayflow.store.parquet import read_ahead
 from rayflow.store.store import Store
 from rayflow.store.tables import Snapshot, to_matrix
 from rayflow.vision.features import Verifier
@@ -71,11 +70,8 @@ class Atlas:
                 self._features.move_to_end(visit)
             else:
                 missing[self._fingerprint_of[visit]].append(visit)
-
-        def read(fingerprint: str) -> list[bytes]:
-            return self._store.features(fingerprint, [self._row_of[visit] for visit in missing[fingerprint]])
-
-        for its_visits, features in zip(missing.values(), read_ahead(read, list(missing)), strict=True):
+        rows = {name: [self._row_of[visit] for visit in its_visits] for name, its_visits in missing.items()}
+        for its_visits, features in zip(missing.values(), self._store.features(rows), strict=True):
             self._features.update(zip(its_visits, features, strict=True))
         while len(self._features) > max(CACHED_EXEMPLARS, len(visits)):
             self._features.popitem(last=False)

@@ -52,7 +52,7 @@ def get_cells(folder: Folder, name: str, column: str, rows: Sequence[int]) -> li
         group, within = np.divmod(rows, size := file.metadata.row_group(0).num_rows)
         groups, index = np.unique(group, return_inverse=True)
         cells = file.read_row_groups(groups.tolist(), [column], use_threads=False)[column]
-        return list(cells.take(index * size + within).to_pylist())
+        return [cells[row].as_py() for row in (index * size + within).tolist()]
 
 
 def read_ahead(read: Callable[[T], U], names: Sequence[T]) -> Iterator[U]:

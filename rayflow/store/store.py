@@ -14,8 +14,8 @@ from uuid import uuid4
 import pyarrow as pa
 
 from rayflow.errors import StoreError
-from rayflow.folders import Folder, Location, open_folder
-from rayflow.store.parquet import get_cells, get_table, put_table
+from rayflow.folders import Disk, Folder, Location, open_folder
+from rayflow.store.parquet import get_cells, get_table, put_table, read_ahead
 from rayflow.store.parts import Parts
 from rayflow.store.tables import EMPTY, FORMAT_VERSION, GRAPH, IN_PARTS, SAMPLES, SNAPSHOT_SCHEMAS, Snapshot
 
@@ -112,8 +112,13 @@ class Store:
     def graph(self, fingerprint: str, columns: Sequence[str] = GRAPH.names) -> pa.Table:
         return get_table(self.folder, f"graphs/{fingerprint}.parquet", pa.schema(map(GRAPH.field, columns)))
 
-    def features(self, fingerprint: str, rows: Sequence[int]) -> list[bytes]:
-        return get_cells(self.folder, f"graphs/{fingerprint}.parquet", "features", rows)
+    def features(self, rows: Mapping[str, Sequence[int]]) -> Iterator[list[bytes]]:
+        """Of some rows of each of these graphs. On a disk, threads take twice as long over such small reads."""
+
+        def read(fingerprint: str) -> list[bytes]:
+            return get_cells(self.folder, f"graphs/{fingerprint}.parquet", "features", rows[fingerprint])
+
+        return map(read, rows) if isinstance(self.folder, Disk) else read_ahead(read, list(rows))
 
     def heads(self) -> list[str]:
         """The newest generation's complete snapshots. There are several only if runs published at the same moment."""
