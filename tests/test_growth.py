@@ -24,12 +24,10 @@ def links(numbers):
     return pa.table([list(numbers)] * 4, schema=LINKS)
 
 
-def test_the_index_finds_the_same_view_among_many_cells_and_after_it_is_stored():
-    rng, count, step = np.random.default_rng(0), 30_000, 3000
-    views = rng.normal(size=(300, VECTOR_LENGTH))[rng.integers(300, size=count)] + rng.normal(
-        size=(count, VECTOR_LENGTH)
-    )
-    again = to_matrix(pa.chunked_array([to_column(views[::100] + rng.normal(0, 0.7, views[::100].shape))]))
+def test_the_index_finds_a_faintly_similar_walk_among_many_cells_and_after_it_is_stored():
+    rng, count, step, walk = np.random.default_rng(0), 40_000, 4000, np.arange(7000, 7300)
+    views = rng.normal(size=(count, VECTOR_LENGTH))
+    again = to_matrix(pa.chunked_array([to_column(views[walk] + rng.normal(0, 2, views[walk].shape))]))
     index = Index(EMPTY.exemplars, EMPTY.vectors, 0, "cpu")
     for visits in np.arange(count).reshape(-1, step):
         index.keep(visits, to_matrix(pa.chunked_array([to_column(views[visits])])))
@@ -39,14 +37,14 @@ def test_the_index_finds_the_same_view_among_many_cells_and_after_it_is_stored()
     assert len(sizes) > 2 * thresholds.SEARCHED_CELLS
     for each in index, Index(index.exemplars(), EMPTY.vectors.plus(index.new_vectors()), count, "cpu"):
         each.keep(new := count + np.arange(len(again)), again)
-        assert np.mean([next(iter(found)) for found in each.nearest(new)] == np.arange(0, count, 100)) > 0.98
+        assert np.mean([next(iter(found)) for found in each.nearest(new)] == walk) > 0.98
 
 
 def test_a_merge_that_sees_only_a_window_finds_the_true_rooms(monkeypatch):
     visited = [[(n + step) % 6 for step in range(3)] for n in range(10)] + [[6, 0, 7], [7, 6, 1]]
     shifts = [[view for room in rooms for view in working(room, n)] for n, rooms in enumerate(visited)]
     monkeypatch.setattr(thresholds, "WINDOW_VISITS", 40)
-    monkeypatch.setattr(thresholds, "WINDOW_RUN_VISITS", 8)
+    monkeypatch.setattr(thresholds, "RUN_VISITS", 8)
     monkeypatch.setattr(thresholds, "WHOLE_MERGE_GROWTH", 1000)
     with patch.object(window, "cut", wraps=window.cut) as cut:
         found = by_second(mapped(shifts, batches=len(shifts)), shifts)

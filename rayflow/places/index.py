@@ -5,6 +5,7 @@ nothing is trained. A cell's centre is worked out from its members, so an erased
 """
 
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,15 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from rayflow.places.similarity import Likeness, floats, unit
-from rayflow.places.thresholds import ARCHIVE_VISITS, CELL_EXEMPLARS, SEARCHED_CELLS, SHORTLIST
+from rayflow.places.thresholds import (
+    ARCHIVE_VISITS,
+    CELL_EXEMPLARS,
+    RUN_VISITS,
+    SEARCHED_CELLS,
+    SEARCHED_RUNS,
+    SHORTLIST,
+    WALKED_TOGETHER,
+)
 from rayflow.places.walk import Numbers
 from rayflow.store.parts import Parts
 from rayflow.store.tables import EXEMPLARS, VECTOR_LENGTH, VECTORS, to_blobs, to_matrix
@@ -57,23 +66,38 @@ class Index:
         # Mostly the recording's own, so that other buildings don't change what counts as alike in this one.
         archive = (new.sum(0) + sizes @ self._centres) / (len(new) + sizes.sum())
         likeness = Likeness(new, (new.sum(0) + ARCHIVE_VISITS * archive) / (len(new) + ARCHIVE_VISITS))
-        searched = self._nearest_cells(new, SEARCHED_CELLS)
+        found = self._in_cells(likeness, self._nearest_cells(new, SEARCHED_CELLS))
+        if len(self._cells) > SEARCHED_CELLS:
+            for first in range(0, len(new), WALKED_TOGETHER):
+                self._along_walks(likeness, first, found[first : first + WALKED_TOGETHER])
+        return [dict(sorted(each.items(), key=itemgetter(1), reverse=True)[:SHORTLIST]) for each in found]
+
+    def _in_cells(self, likeness: Likeness, searched: Numbers) -> list[dict[int, float]]:
         values = np.full((searched.size, SHORTLIST), -np.inf, np.float32)
         found = np.zeros(values.shape, np.intp)
         for cell, rows in _by_value(searched.ravel()):
             vectors = floats(self.vectors(members := self._cells[cell]), self._device)
             if cell not in self._lengths:
                 self._lengths[cell] = vectors.norm(dim=1).clamp_min(1)
-            alike = likeness(rows // searched.shape[1], vectors, self._lengths[cell])
-            best = alike.topk(count := min(len(members), SHORTLIST), sorted=False)
-            values[rows, :count], found[rows, :count] = best.values.cpu().numpy(), members[best.indices.cpu().numpy()]
-        width = searched.shape[1] * SHORTLIST
-        best = torch.from_numpy(values).view(len(new), width).topk(min(width, SHORTLIST))
-        others = np.take_along_axis(found.reshape(len(new), width), best.indices.numpy(), 1)
+            best, where = _best(likeness(rows // searched.shape[1], vectors, self._lengths[cell]))
+            values[rows, : best.shape[1]], found[rows, : best.shape[1]] = best, members[where]
+        shape = len(searched), searched.shape[1] * SHORTLIST
+        best, where = _best(torch.from_numpy(values.reshape(shape)))
         return [
             {other: value for other, value in zip(*row, strict=True) if value > -np.inf}
-            for row in zip(others.tolist(), best.values.tolist(), strict=True)
+            for row in zip(np.take_along_axis(found.reshape(shape), where, 1).tolist(), best.tolist(), strict=True)
         ]
+
+    def _along_walks(self, likeness: Likeness, first: int, found: list[dict[int, float]]) -> None:
+        """A rare view's cell is easily missed. But the walk that its neighbours matched has probably seen it too."""
+        ranked = sorted((pair for each in found for pair in each.items()), key=itemgetter(1), reverse=True)
+        runs = np.array(list(dict.fromkeys(other // RUN_VISITS for other, _ in ranked))[:SEARCHED_RUNS], np.intp)
+        members = (runs[:, None] * RUN_VISITS + np.arange(RUN_VISITS)).ravel()
+        members = members[members < len(self._cell)]
+        members = members[self._cell[members] >= 0]
+        best, where = _best(likeness(first + np.arange(len(found)), unit(self.vectors(members), self._device)))
+        for each, others, values in zip(found, members[where].tolist(), best.tolist(), strict=True):
+            each.update(zip(others, values, strict=True))
 
     def replace(self, evicted: Numbers, admitted: Numbers) -> None:
         """A visit that is in both never comes in."""
@@ -119,6 +143,12 @@ class Index:
         if len(members):
             some = members[:: max(1, len(members) // CENTRE_EXEMPLARS)]
             self._centres[cell] = unit(self.vectors(some), self._device).mean(0)
+
+
+def _best(alike: Tensor) -> tuple[NDArray[np.float32], Numbers]:
+    """Each row's greatest values, and where they are."""
+    best = alike.topk(min(alike.shape[1], SHORTLIST), sorted=False)
+    return best.values.cpu().numpy(), best.indices.cpu().numpy()
 
 
 def _with_room(array: NDArray[Any], rows: int) -> NDArray[Any]:

@@ -25,10 +25,11 @@ CANDIDATES = 10  # from the archive
 CANDIDATES_PER_PLACE = 2
 CELL_EXEMPLARS = 1024  # beyond which a cell of the index splits
 SEARCHED_CELLS = 16
+RUN_VISITS = 64  # of the archive's in a row, that are searched or merged together
+SEARCHED_RUNS, WALKED_TOGETHER = 64, 64  # round the best finds of this many new visits in a row
 
 # What a merge looks at, besides the new visits
 WINDOW_VISITS = 20_000  # about 15 hours' worth. An archive that has no more is merged whole.
-WINDOW_RUN_VISITS = 64  # in a row, that are taken or left together
 WHOLE_MERGE_GROWTH = 1.25  # by which the archive grows between two merges of everything
 
 # Footage that repeats other footage

@@ -23,14 +23,14 @@ def choose(links: Parts, mapped: int, surveyed: Flags) -> Flags:
     latest = takewhile(lambda part: part["visit"][-1].as_py() >= mapped, reversed(links))
     new = pa.concat_tables([links.schema.empty_table(), *latest])
     new = new.filter((pc.field("visit") >= mapped) & (pc.field("other") < mapped))
-    visit, run = new["visit"].to_numpy() - mapped, new["other"].to_numpy() // limit.WINDOW_RUN_VISITS
+    visit, run = new["visit"].to_numpy() - mapped, new["other"].to_numpy() // limit.RUN_VISITS
     odds = np.exp(new["strength"].to_numpy() + limit.SIMILARITY_GAIN * new["similarity"].to_numpy())
     share = odds / np.bincount(visit, odds)[visit]
 
-    runs = np.arange(count) // limit.WINDOW_RUN_VISITS
+    runs = np.arange(count) // limit.RUN_VISITS
     claims = np.bincount(run, share, runs[-1] + 1)
     chosen = np.zeros(len(claims), bool)
-    chosen[np.argsort(-claims, stable=True)[: limit.WINDOW_VISITS // limit.WINDOW_RUN_VISITS]] = True
+    chosen[np.argsort(-claims, stable=True)[: limit.WINDOW_VISITS // limit.RUN_VISITS]] = True
     chosen &= claims > 0
     by_share = np.argsort(-share, stable=True)
     chosen[run[by_share[np.unique(visit[by_share], return_index=True)[1]]]] = True  # each new visit's best
