@@ -18,6 +18,7 @@ from rayflow.footage.recording import Status
 
 LOG_EVERY_SECONDS = 15  # where a bar can't be drawn
 MOST_LISTED = 20
+MOST_FOLDED_ROWS = 500  # Rich fits a table to the terminal, at a second for 2,000 rows
 
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
@@ -28,9 +29,14 @@ def note(message: str) -> None:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    cells = [list(map(plain, row)) for row in rows]
+    if len(cells) > MOST_FOLDED_ROWS:
+        widths = [max(map(len, column)) for column in zip(headings, *cells, strict=True)]
+        print(*("   ".join(map(str.ljust, row, widths)).rstrip() for row in [headings, *cells]), sep="\n")
+        return
     grid = Table(*(Column(heading, overflow="fold") for heading in headings), box=box.SIMPLE_HEAD, pad_edge=False)
-    for row in rows:
-        grid.add_row(*map(plain, row))
+    for row in cells:
+        grid.add_row(*row)
     out.print(grid)
 
 

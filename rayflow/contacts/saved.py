@@ -65,9 +65,8 @@ def keep(answer: Answer, name: str, as_of: datetime) -> tuple[Saved, pa.Table]:
     rows = np.flatnonzero((v.end > start.min(initial=answer.terms.end)) & (v.start < end.max(initial=0)))
     rows = rows[e.worst.total[v.person[rows]] > 0]
     took_part = near.during(v.room[rows], v.start[rows], v.end[rows]) > 0
-    for at in np.flatnonzero(v.doubt[rows]).tolist():
-        row = rows[[at]]
-        took_part[at] = near.during(np.array(t.choices[v.doubt[row[0]]]), v.start[row], v.end[row]).any()
+    at, rival = t.rivals_of(v.doubt[rows])
+    took_part[at[near.during(rival, v.start[rows[at]], v.end[rows[at]]) > 0]] = True
     visits = t.table(rows := np.union1d(rows[took_part], e.rows))
     # A sheet's name may hold a person's, where an erasure would not find it. The log of changes has its id.
     path = pa.array([f"sheet {each.key}" if each.start is None else each.path for each in t.sources], pa.string())

@@ -84,13 +84,17 @@ class Timeline:
             for column in (stays.person, stays.room, stays.doubt):
                 goes_on &= column[1:] == column[:-1]
             stays = stays.where(np.append(True, ~goes_on))._replace(end=stays.end[np.append(~goes_on, True)])
-        if not len(doubtful := np.flatnonzero(stays.doubt)):
+        if not stays.doubt.any():
             return stays
-        firsts, counts, rivals = self._rivals
-        choice = stays.doubt[doubtful]
-        copies = stays.where(np.repeat(doubtful, counts[choice]))
-        room = rivals[ranges(firsts[choice], counts[choice])]
+        doubtful, room = self.rivals_of(stays.doubt)
+        copies = stays.where(doubtful)
         return Stays.joined(stays, copies._replace(room=room, doubt=-copies.doubt))
+
+    def rivals_of(self, doubt: Numbers) -> tuple[Ticks, NDArray[np.int32]]:
+        """A position in `doubt` and a room, for each rival of each."""
+        firsts, counts, rivals = self._rivals
+        choice = doubt[doubtful := np.flatnonzero(doubt)]
+        return np.repeat(doubtful, counts[choice]), rivals[ranges(firsts[choice], counts[choice])]
 
     def prepare(self) -> None:
         """Build now what the first question would."""
@@ -181,7 +185,13 @@ def doubts(
     """Each visit's choice of rooms, and the distinct choices. `rooms` gives the room that each rival stands for."""
     doubt, numbers = np.zeros(len(room), np.int32), {tuple[int, ...](): 0}
     rows = np.flatnonzero((np.asarray(pc.list_value_length(rivals)) > 0) | still)
-    for row, own, others in zip(rows.tolist(), room[rows].tolist(), rivals.take(rows).to_pylist(), strict=True):
-        if len(choice := tuple(dict.fromkeys([own, *(rooms[other] for other in others)]))) > 1 or still[row]:
+    own = pa.array(2 * room[rows] + still[rows]).cast(pa.string())
+    listed = pc.binary_join(rivals.take(rows).cast(pa.list_(pa.string())), " ")
+    as_text = pc.binary_join_element_wise(own, listed, " ")  # so that each kind is worked out once
+    kind = np.asarray(pc.index_in(as_text, pc.unique(as_text)))
+    firsts = rows[np.unique(kind, return_index=True)[1]]
+    for row, others in zip(firsts.tolist(), rivals.take(firsts).to_pylist(), strict=True):
+        if len(choice := tuple(dict.fromkeys([int(room[row]), *(rooms[other] for other in others)]))) > 1 or still[row]:
             doubt[row] = numbers.setdefault(choice, len(numbers))
+    doubt[rows] = doubt[firsts][kind]
     return doubt, list(numbers)
