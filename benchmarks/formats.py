@@ -15,6 +15,7 @@ from speed import CLIP_SECONDS, timed
 
 from rayflow.footage.decode import Span, samples
 from rayflow.footage.files import open_video
+from rayflow.places.views import same_view
 
 SECONDS, LOOPED_SECONDS = 20, 480
 KINDS = {  # encoder, height, megabits a second, seconds between key frames, B-frames
@@ -48,8 +49,8 @@ def encode(source, target, encoder, height, megabits, key_seconds, b_frames):
 def decoding_milliseconds(path):
     began = time.process_time()
     with path.open("rb") as file, open_video(file) as container:
-        count = sum(1 for _ in samples(container, Span()))
-    return 1000 * (time.process_time() - began) / count
+        list(samples(container, Span(), same_view))
+    return 1000 * (time.process_time() - began) / SECONDS
 
 
 def main(video, folder):
@@ -60,7 +61,7 @@ def main(video, folder):
             clips.repeat(own / "once.mp4", own / "short/one/clip.mp4", CLIP_SECONDS)
             clips.repeat(own / "once.mp4", own / "long/one/clip.mp4", LOOPED_SECONDS)
     start = median(timed("rayflow", folders["H.264"] / "short") for _ in range(3))
-    print("| Video | Decoding, ms a sample | Times real time |\n|---|---|---|")
+    print("| Video | Decoding, ms a second of video | Times real time |\n|---|---|---|")
     for name, own in folders.items():
         rate = (LOOPED_SECONDS - CLIP_SECONDS) / (timed("rayflow", own / "long") - start)
         print(f"| {name} | {decoding_milliseconds(own / 'once.mp4'):.0f} | {rate:.1f} |", flush=True)

@@ -23,6 +23,7 @@ import pyarrow as pa
 from rayflow.footage.decode import samples, spans
 from rayflow.footage.files import open_video
 from rayflow.jobs.methods import Method
+from rayflow.places.views import same_view
 from rayflow.store.store import Store
 from rayflow.store.tables import EMPTY, VECTOR_LENGTH, to_matrix
 from rayflow.vision.features import verify_all
@@ -39,7 +40,7 @@ def stage(spent, name):
 def decode(path, span, nvdec):
     spent = Counter()
     with stage(spent, "decode and shrink"), path.open("rb") as file, open_video(file, nvdec=nvdec) as container:
-        pictures = list(samples(container, span))
+        pictures = list(samples(container, span, same_view))
         if nvdec and not container.streams.video[0].codec_context.is_hwaccel:
             print(f"NVDEC did not take {path}", file=sys.stderr)
     with stage(spent, "blank test, local features and change of view"):

@@ -24,11 +24,11 @@ def number_of(pixels):
     return sum(int(pixels[20, round((bit + 0.5) * width / 10), 0] > 128) << bit for bit in range(10))
 
 
-def decode(path, cuts=()):
+def decode(path, cuts=(), same_view=None):
     found = []
     for start, end in pairwise([-np.inf, *cuts, np.inf]):
         with path.open("rb") as file, open_video(file) as container:
-            found += samples(container, Span(start, end))
+            found += samples(container, Span(start, end), same_view)
     return found
 
 
@@ -58,6 +58,18 @@ def test_about_a_sample_a_second_each_from_the_right_frame(tmp_path, suffix, key
     assert np.diff(offsets).min() > 0
     assert offsets[0] == 0
     assert np.diff([*offsets, 30]).max() <= 2
+
+
+@pytest.mark.parametrize("b_frames", [0, 3])
+@pytest.mark.parametrize("suffix", ["mp4", "ts"])
+@pytest.mark.parametrize(("key_interval", "skipped"), [(10, []), (20, [1, 3, 5]), (40, [])])
+def test_only_a_short_wait_between_key_frames_of_one_view_is_skipped(tmp_path, suffix, b_frames, key_interval, skipped):
+    path = tmp_path / f"clip.{suffix}"
+    write_video(path, map(numbered, range(12 * FPS)), fps=FPS, g=str(key_interval), bf=str(b_frames), b_strategy="0")
+    found = decode(path, same_view=lambda one, other: number_of(one) < number_of(other) <= 6 * FPS)
+    assert [(each.offset, number_of(each.pixels)) for each in found] == [
+        (each.offset, number_of(each.pixels)) for each in decode(path) if each.offset not in skipped
+    ]
 
 
 def test_frames_between_key_frames_a_second_apart_are_not_needed(tmp_path):

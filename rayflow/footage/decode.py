@@ -1,10 +1,12 @@
 """Turn a span of a video into about one small picture a second, decoding as few packets as possible."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, pairwise
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
 import av
 import numpy as np
@@ -15,11 +17,13 @@ from rayflow.footage.pictures import Pixels, Shaper
 
 SAMPLE_SECONDS = 1.0
 KEY_WAIT_SECONDS = 1.5  # a key frame that comes this soon serves as the next sample
+MOST_SKIPPED_SECONDS = 2.25  # between two key frames of one view: too short to go anywhere and come back
 SPAN_SECONDS = 120.0  # of footage per decoding task
 DENSE_SAMPLES_PER_SECOND = 6  # for the published methods
 LONGEST_PAUSE_SECONDS = 3600  # a stream's clock that leaps further has been restarted
 
 VideoPacket: TypeAlias = "av.Packet[av.VideoStream]"
+SameView = Callable[[Pixels, Pixels], bool]
 
 
 class Sample(NamedTuple):
@@ -96,11 +100,11 @@ class _Video:
             yield packet
 
 
-def samples(container: InputContainer, span: Span) -> Iterator[Sample]:
+def samples(container: InputContainer, span: Span, same_view: SameView | None = None) -> Iterator[Sample]:
     """Yield the span's samples. Damaged frames are skipped, so damage shows as a gap in the offsets."""
     video, wanted = _Video(container, span.speed), set[int | None]()
-    shape = Shaper(video.stream)
-    for packet, is_sample in _needed(video.packets(span), video):
+    shape, packets = Shaper(video.stream), video.packets(span)
+    for packet, is_sample in _needed(_changing(packets, video, same_view) if same_view else packets, video):
         if packet is not None:
             video.decoder.skip_frame = "DEFAULT" if is_sample else "NONREF"
             if is_sample:
@@ -122,6 +126,38 @@ def dense_samples(container: InputContainer, span: Span, *, published: bool = Tr
             if (offset := video.offset(frame.pts)) >= 0 and (period := _second(offset * rate)) > last:
                 last = period
                 yield Sample(offset, shape(frame))
+
+
+def _changing(packets: Iterable[VideoPacket], video: _Video, same_view: SameView) -> Iterator[VideoPacket]:
+    """Leave out what lies between two key frames of the same view. It takes ten times as long to decode as they do."""
+    decoder, shape = cast(av.VideoCodecContext, av.CodecContext.create(video.decoder.name, "r")), Shaper(video.stream)
+    decoder.extradata, decoder.thread_count = video.decoder.extradata, 1
+    decoder.options = {"max_pixels": str(MOST_PIXELS)}
+
+    @lru_cache(2)
+    def picture(key: VideoPacket) -> Pixels | None:
+        frames = []
+        with suppress(av.FFmpegError):
+            frames = decoder.decode(key) + decoder.decode(None)
+        decoder.flush_buffers()
+        return shape(frames[0]) if frames and not frames[0].is_corrupt else None
+
+    held: list[VideoPacket] = []  # a key frame and what has followed it
+    for packet in packets:
+        start = video.offset(held[0].pts) if held else 0
+        seconds = video.offset(packet.pts) - start
+        if packet.is_keyframe or seconds > MOST_SKIPPED_SECONDS:
+            if held and packet.is_keyframe and start >= 0 and KEY_WAIT_SECONDS < seconds <= MOST_SKIPPED_SECONDS:
+                one, other = picture(held[0]), picture(packet)
+                if one is not None and other is not None and same_view(one, other):
+                    del held[1:]
+            yield from held
+            held = []
+        if held or packet.is_keyframe:
+            held.append(packet)
+        else:
+            yield packet
+    yield from held
 
 
 def _needed(packets: Iterable[VideoPacket], video: _Video) -> Iterator["tuple[VideoPacket | None, bool]"]:

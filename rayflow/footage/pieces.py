@@ -42,7 +42,9 @@ def pieces(recording: Recording) -> list[Piece]:
     return [Piece(reel, span, seconds / len(spans) / reel.step) for span in clipped if span.start < span.end]
 
 
-def samples(footage: Folder, piece: Piece, *, dense: bool) -> Iterator[Sample]:
+def samples(
+    footage: Folder, piece: Piece, *, dense: bool, same_view: decode.SameView | None = None
+) -> Iterator[Sample]:
     """Damage after a video's start, or to one photo, shows only as missing samples."""
     reel = piece.reel
     for photo in reel.photos:
@@ -57,7 +59,7 @@ def samples(footage: Folder, piece: Piece, *, dense: bool) -> Iterator[Sample]:
                 if dense or reel.step > 1 or piece.span.speed > 1:
                     found = decode.dense_samples(container, piece.span, published=dense)
                 else:
-                    found = decode.samples(container, piece.span)
+                    found = decode.samples(container, piece.span, same_view)
                 for number, sample in enumerate(each for each in found if reel.start <= each.offset < reel.end):
                     takes_over = reel.start and not number and sample.offset < reel.start + REACH_STEPS
                     yield sample._replace(offset=reel.start) if takes_over else sample

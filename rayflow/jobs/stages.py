@@ -26,6 +26,7 @@ from rayflow.footage.pieces import Piece, samples
 from rayflow.jobs import metrics
 from rayflow.jobs.hardware import claim_device
 from rayflow.jobs.methods import Method
+from rayflow.places.views import same_view
 from rayflow.vision.weights import Weights
 
 BATCH_ROWS = 32
@@ -72,7 +73,7 @@ def _next_or_exit(rows: Iterator[dict[str, Any]], seconds: float) -> dict[str, A
 def _decode(footage: Folder, piece: Piece, method: Method) -> Iterator[dict[str, Any]]:
     count, reason = 0, None
     try:
-        for seen in method.look(samples(footage, piece, dense=method.dense)):
+        for seen in method.look(samples(footage, piece, dense=method.dense, same_view=same_view)):
             picture = {} if seen.pixels is None else {"height": len(seen.pixels), "pixels": seen.pixels.tobytes()}
             yield seen._asdict() | picture
             count += 1

@@ -57,7 +57,7 @@ class Index:
         self._vectors[first : self._count], self._slot[visits] = vectors, np.arange(first, self._count)
 
     def vectors(self, visits: Numbers | list[int]) -> NDArray[np.int8]:
-        return self._vectors.take(self._slot[visits], 0)
+        return np.asarray(self._vectors.take(self._slot[visits], 0))
 
     def nearest(self, visits: Numbers) -> list[dict[int, float]]:
         """For each of one recording's visits, the most similar exemplars in order, with their similarities."""

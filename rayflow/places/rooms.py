@@ -15,7 +15,7 @@ def group_into_rooms(walk: Walk, evidence: Evidence) -> Numbers:
     long = walk.long_moves()
     at_stop = walk.is_stop[long.one] | walk.is_stop[long.other]
     move_votes = long._replace(weight=np.where(at_stop, limit.STOP_MOVE_VOTE, limit.MOVE_VOTE))
-    trips = Ties(walk.trips(), limit.PRIOR_ENDS, sizes=2.0 * walk.is_stop)
+    ends, trips = (Ties(each, limit.PRIOR_ENDS, sizes=2.0 * walk.is_stop) for each in (walk.stop_ends(), walk.trips()))
 
     def join_by_votes(rule: Rule, believed: Pairs, least: float) -> None:
         sizes = _votes(evidence.believed, least, count).sums(count) + move_votes.sums(count)
@@ -29,7 +29,7 @@ def group_into_rooms(walk: Walk, evidence: Evidence) -> Numbers:
     join_by_votes(_linked_or_next, believed, limit.LIKELY_LINK)
 
     overlap = Ties(evidence.overlap, limit.PRIOR_OVERLAP)
-    groups.join(_same_spot, trips._replace(pairs=_usual_ends(walk, groups.label)), trips)
+    groups.join(_same_spot, ends, trips)
     groups.join(_in_sight, Ties(moves), overlap, trips)
     groups.join(_unrivalled, Ties(believed, limit.PRIOR_BELIEF), overlap, trips)
     groups.join(_surveyed, Ties(believed, limit.PRIOR_SURVEYED))
@@ -42,15 +42,6 @@ def _votes(believed: Pairs, least: float, count: int) -> Pairs:
     links = believed._replace(weight=(believed.weight - least) / (1 - least)).where(believed.weight > least)
     totals = links.sums(count).clip(1, limit.MOST_DIVIDED)
     return links._replace(weight=links.weight / np.sqrt(totals[links.one] * totals[links.other]))
-
-
-def _usual_ends(walk: Walk, label: Numbers) -> Pairs:
-    """The ends of stops that lead where a fair share of their group's do. A busy room's odd one speaks for nobody."""
-    ends = walk.stop_ends().both_ways()
-    ends = ends.where(walk.is_stop[ends.one])
-    _, way, counts = np.unique((label[ends.one] << 32) + label[ends.other], return_inverse=True, return_counts=True)
-    sizes = np.bincount(label, 2.0 * walk.is_stop)[label[ends.one]]
-    return ends.where(counts[way] >= limit.USUAL_ENDS_SHARE * (sizes + limit.PRIOR_ENDS))
 
 
 def _linked(shares: list[float], one: Group, other: Group) -> Rank:

@@ -85,7 +85,6 @@ PRIOR_VOTES = 0.8
 MOST_DIVIDED = 8.0  # shares of a vote, or an exemplar that all newcomers link to would have none to give them
 SMALL_FIRST = 0.63  # the power of the larger group's size by which a join's rank is divided
 ENDS_SHARE, PRIOR_ENDS = 0.28, 0.55  # of the ends of stops
-USUAL_ENDS_SHARE = 0.2  # of its own group's that must lead the same way, for the end of a stop to count
 ENDS_TRIP_WEIGHT = 2.0  # times the share of trips is added to the share of ends that it takes
 TRIPS_SHARE = 0.1  # of the ends of stops. More trips than this between two groups rule out what is only seen,
 TRIP_WEIGHT = 0.4  # and their share times this is added to the share of votes that it takes

@@ -1,7 +1,14 @@
 """Tell when the view has changed. Only then is a sample described, and only then does a visit end."""
 
+from rayflow.footage.pictures import Pixels
 from rayflow.places.thresholds import SAME_VISIT
-from rayflow.vision.features import Features, verify
+from rayflow.vision.blank import is_usable
+from rayflow.vision.features import Features, extract, verify
+
+
+def same_view(one: Pixels, other: Pixels) -> bool:
+    view = View()
+    return is_usable(one) and is_usable(other) and view.changes(extract(one)) and not view.changes(extract(other))
 
 
 class View:
