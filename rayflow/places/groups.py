@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rayflow.places import thresholds as limit
-from rayflow.places.walk import Floats, Numbers, Pairs, Walk
+from rayflow.places.walk import Floats, Numbers, Pairs, Walk, roots
 
 MEASURED_STEPS = 512  # the earliest of a group, on which its length is measured
 HUB_NEIGHBOURS = 128  # from which a group is not ranked anew at each join: that is quadratic, and changes little
@@ -89,9 +89,7 @@ class Groups:
                 for other in between[a] if any(outer) and len(between[a]) < HUB_NEIGHBOURS else changed:
                     if found := rank(a, other):
                         heapq.heappush(queue, (found, a, other))
-        while (into[into] != into).any():
-            into = into[into]
-        self.label = into[self.label]
+        self.label = roots(into)[self.label]
 
     def _measure(self, kinds: Sequence[Ties]) -> Between:
         """Give each group its sizes, and return the ties between groups."""

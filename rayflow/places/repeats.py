@@ -8,7 +8,7 @@ import pyarrow as pa
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from rayflow.places import thresholds as limit
-from rayflow.places.walk import Flags, Numbers
+from rayflow.places.walk import Flags, Numbers, roots
 
 
 def originals(visits: pa.Table, links: pa.Table, anchor: Numbers, surveyed: Flags) -> Numbers:
@@ -26,9 +26,7 @@ def originals(visits: pa.Table, links: pa.Table, anchor: Numbers, surveyed: Flag
     repeating, best = np.unique(visit[rows], return_index=True)
     original = np.arange(len(visits))
     original[repeating] = other[rows[best]]
-    while (original[original] != original).any():
-        original = original[original]
-    return original
+    return roots(original)
 
 
 def _in_stretches(recording: Numbers, compared: Numbers, matched: Numbers) -> Flags:

@@ -14,6 +14,13 @@ Flags = NDArray[np.bool_]
 BREAK_SECONDS = 1000  # that unknown time counts as walking, so that nothing reaches across it
 
 
+def roots(parent: Numbers) -> Numbers:
+    """Where each ends up by going from parent to parent. A root is its own."""
+    while (parent[parent] != parent).any():
+        parent = parent[parent]
+    return parent
+
+
 class Pairs(NamedTuple):
     one: Numbers
     other: Numbers
