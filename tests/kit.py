@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from datetime import timedelta
 from functools import cache
 from pathlib import Path
@@ -73,6 +74,16 @@ def wait_for(condition, seconds=120):
 
 def family(process):
     return psutil.Process(process.pid).children(recursive=True)
+
+
+def living(processes, ask):
+    """What `ask` finds of each process that is still there. Ray's workers end at any moment, even as they are asked."""
+    found = {}
+    for each in processes:
+        with suppress(psutil.NoSuchProcess):
+            if each.is_running() and each.status() != psutil.STATUS_ZOMBIE:
+                found[each] = ask(each)
+    return found
 
 
 @cache

@@ -9,14 +9,14 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from ipaddress import ip_address
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 from threading import Event
 from typing import NamedTuple
 
 import httpx
 import pytest
-from kit import family, wait_for
+from kit import family, living, wait_for
 
 import rayflow
 from rayflow.evaluation.staging import stage
@@ -39,7 +39,8 @@ class Service(NamedTuple):
         return self.client.get(path, params=query or None).raise_for_status().json()
 
     def replicas(self):
-        return [each for each in family(self.process) if "ServeReplica" in "".join(each.cmdline()[:1])]
+        titles = living(family(self.process), lambda each: "".join(each.cmdline()[:1]))
+        return [each for each, title in titles.items() if "ServeReplica" in title]
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +60,7 @@ def service(cli, ward, tmp_path_factory):
         process.terminate()
         process.communicate(timeout=60)
     assert process.returncode == 0
-    wait_for(lambda: not any(child.is_running() and child.status() != "zombie" for child in children), 30)
+    wait_for(lambda: not living(children, str), 30)
 
 
 @pytest.mark.parametrize(
@@ -165,7 +166,7 @@ def test_every_connection_and_the_http_port_are_on_loopback(service):
         ip = ip_address(address.ip)
         return (getattr(ip, "ipv4_mapped", None) or ip).is_loopback
 
-    sockets = [each for child in family(service.process) for each in child.net_connections()]
+    sockets = list(chain(*living(family(service.process), lambda each: each.net_connections()).values()))
     assert {near(each.raddr) for each in sockets if each.raddr} == {True}
     assert {near(each.laddr) for each in sockets if each.laddr.port == service.client.base_url.port} == {True}
 
