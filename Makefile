@@ -3,7 +3,7 @@ FIELD_KIT ?= ../shared/fieldtest
 BIN := $(CURDIR)/.venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: install demo test test-cluster test-field lint benchmark
+.PHONY: install demo test test-cluster test-field lint benchmark vendor
 
 install: .venv/.install
 
@@ -31,6 +31,14 @@ lint: .venv/.dev
 
 benchmark: .venv/.benchmark
 	$(BIN)/python benchmarks/speed.py $(FOOTAGE)
+
+# For whoever upgrades the page's libraries. It needs npm; installing rayflow does not.
+vendor:
+	rm -rf build/vendor && npm install --silent --prefix build/vendor preact@11.3.0 htm@3.1.1 d3@7.9.2
+	cd build/vendor/node_modules && V=$(CURDIR)/serve/static/vendor && mkdir -p $$V \
+		&& cp preact/dist/preact.mjs $$V/preact.js && cp htm/dist/htm.mjs $$V/htm.js && cp d3/dist/d3.min.js $$V/d3.js \
+		&& sed 's|from"preact"|from"./preact.js"|' preact/hooks/dist/hooks.mjs > $$V/hooks.js \
+		&& for each in preact htm d3; do cp $$each/LICENSE $$V/$$each.LICENSE.txt; done
 
 .venv/.install: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv

@@ -41,5 +41,9 @@ class UnknownPersonError(NotFoundError):
     """The store has never heard of this person."""
 
 
+class PrivateError(RayflowError):
+    """No picture of a private room is shown."""
+
+
 class ConflictError(RayflowError):
     """A request doesn't fit the record as it now stands."""

@@ -12,7 +12,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from rayflow import turns
+from rayflow import times, turns
 from rayflow.errors import ConflictError, RayflowError
 from rayflow.folders import Disk
 from rayflow.jobs import metrics
@@ -25,7 +25,7 @@ from rayflow.store.audit import AuditLog, Auditor
 from rayflow.store.tokens import Role
 
 T = TypeVar("T")
-OPEN_PATHS = ("/healthz", "/docs")
+OPEN_PATHS = ("/", "/healthz", "/docs")
 STATIC = "/static/"
 MOST_QUERY_BYTES = 16 << 10
 MOST_BODY_BYTES = 256 << 10
@@ -36,13 +36,15 @@ MOST_SHEET_BYTES = 32 << 20
 class Caller:
     live: Live
     auditor: Auditor
+    name: str
     role: Role
+    zone: str | None  # that the request assumes, where the site has none
 
     async def ask(self, question: Callable[[Archive], T], version: str | None = None, *, quick: bool = False) -> T:
         state = await _on_store(self.live, self.live.at_hand) or await run_in_threadpool(self.live.refresh)
         if version not in (None, state.version):
             raise ConflictError("The record has changed, so these pages don't fit together. Start again from page 1.")
-        archive = Archive(state, self.auditor)
+        archive = Archive(state.assuming(times.zone_called(self.zone)) if self.zone else state, self.auditor)
         if quick:
             with suppress(turns.TooLargeForNow), turns.only_if_small():
                 return question(archive)
@@ -108,7 +110,8 @@ class Gate:
         if not holder or holder["revoked"] or scheme.lower() != "bearer":
             advice = "Send `Authorization: Bearer TOKEN`, with a token from `rayflow token create`."
             raise HTTPException(401, advice, {"WWW-Authenticate": "Bearer"})
-        return Caller(self._live, Auditor(store, self._log, holder["id"]), Role(holder["role"]))
+        auditor = Auditor(store, self._log, holder["id"])
+        return Caller(self._live, auditor, holder["name"], Role(holder["role"]), headers.get("time-zone"))
 
     async def _audited(self) -> None:
         """Requests that come together share one write."""

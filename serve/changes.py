@@ -43,6 +43,10 @@ class Merging(Form):
     rooms: list[Name] = Field(min_length=2, max_length=500)
 
 
+class Confirming(Form):
+    rooms: list[Name] = Field(min_length=1, max_length=2)
+
+
 class Splitting(Form):
     room: Name
     places: list[Name] = Field(min_length=1)
@@ -99,6 +103,12 @@ def merge_rooms(form: Merging, caller: Curator) -> Response:
 def split_room(form: Splitting, caller: Curator) -> Response:
     """Make a new room of some of a room's places."""
     return reply(caller.editor.split_room(form.room, form.places, form.name))
+
+
+@curating.post("/rooms/confirm", response_model=Made)
+def confirm_rooms(form: Confirming, caller: Curator) -> Response:
+    """Take a doubt off the review queue: two rooms are not one, or one is right as it is."""
+    return reply(caller.editor.confirm(form.rooms))
 
 
 @curating.post("/rooms/linger", response_model=Made)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from fastapi import FastAPI
+from huggingface_hub.constants import HF_HUB_CACHE
 from ray import serve
 
 from rayflow.errors import RayflowError
@@ -24,7 +25,7 @@ def application(arguments: dict[str, str]) -> serve.Application:
     store = Store.open(arguments["store"])
 
     def build() -> FastAPI:
-        return build_api(store)
+        return build_api(store, arguments.get("models"))
 
     deployment = serve.deployment(
         name="rayflow",
@@ -42,7 +43,7 @@ def serving(store: str, port: int, replicas: int) -> Iterator[str]:
         socket.create_server((HOST, port)).close()
     except OSError as error:  # Serve would retry for a long time, and then give a traceback
         raise RayflowError(f"Can't listen on port {port}: {error.strerror}. Choose another with --port.") from error
-    app = application({"store": store, "replicas": str(replicas)})
+    app = application({"store": store, "replicas": str(replicas), "models": HF_HUB_CACHE})
     with embedded_ray():
         serve.start(http_options={"host": HOST, "port": port}, logging_config=QUIET)
         serve.run(app, logging_config=QUIET)

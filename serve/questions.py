@@ -10,7 +10,6 @@ from fastapi import APIRouter, Depends, Query, Response
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from rayflow.contacts import usage
 from rayflow.contacts.answer import Ranking
 from rayflow.contacts.assessment import Gaps
 from rayflow.contacts.chain import Chain
@@ -42,13 +41,21 @@ class Paging(Form):
     version: Name | None = Field(None, description="From page 1. If the record has changed since, the answer is 409.")
 
     def question(self) -> dict[str, Any]:
-        return self.model_dump(exclude=set(Paging.model_fields), exclude_defaults=True, by_alias=True)
+        return self.model_dump(exclude=set(PagingOrAll.model_fields), exclude_defaults=True, by_alias=True)
 
 
-class ContactQuery(Paging, Question): ...
+class PagingOrAll(Paging):
+    all: bool = Field(False, description="The whole list at once, in place of a page.")
+
+    @property
+    def wanted(self) -> int | None:
+        return None if self.all else self.page
 
 
-class ChainQuery(Paging, ChainQuestion): ...
+class ContactQuery(PagingOrAll, Question): ...
+
+
+class ChainQuery(PagingOrAll, ChainQuestion): ...
 
 
 class CommonQuery(Paging, CommonQuestion): ...
@@ -107,10 +114,12 @@ class Created(TypedDict):
 async def contacts(query: Annotated[ContactQuery, Query()], caller: Tracer) -> Response:
     """Who shared a room with a case, or came into one soon after. Or the contacts of a room over a time span."""
     question = query.question()
-    answer = await caller.ask(lambda it: it.contacts(**question).summary(query.page), query.version, quick=True)
+    answer = await caller.ask(
+        lambda it: it.contacts(**question).summary(query.wanted), query.version, quick=not query.all
+    )
     asked, following = urlencode(question), f"page={query.page + 1}&version={answer['version']}"
     links = Links(
-        next=f"/v1/contacts?{asked}&{following}" if query.page < answer["pages"] else None,
+        next=f"/v1/contacts?{asked}&{following}" if query.page < answer["pages"] and not query.all else None,
         evidence=f"/v1/contacts/evidence?{asked}&person=",
         not_assessed=f"/v1/contacts/not-assessed?{asked}",
     )
@@ -128,13 +137,13 @@ async def evidence(query: Annotated[EvidenceQuery, Query()], caller: Tracer) -> 
 @router.get("/contacts/not-assessed", response_model=Gaps)
 async def not_assessed(query: Annotated[ContactQuery, Query()], caller: Tracer) -> Response:
     """Who may have had more contact than the answer shows."""
-    return reply(await caller.ask(lambda it: it.contacts(**query.question()).not_assessed(query.page), query.version))
+    return reply(await caller.ask(lambda it: it.contacts(**query.question()).not_assessed(query.wanted), query.version))
 
 
 @router.get("/chains", response_model=Chain)
 async def chain(query: Annotated[ChainQuery, Query()], caller: Tracer) -> Response:
     """Whom an infection could have reached, hop by hop."""
-    return reply(await caller.ask(lambda it: it.chain(**query.question()).summary(query.page), query.version))
+    return reply(await caller.ask(lambda it: it.chain(**query.question()).summary(query.wanted), query.version))
 
 
 @router.get("/common", response_model=Common)
@@ -206,12 +215,6 @@ async def reproduce(answer: str, caller: Tracer) -> Response:
 async def compare(answer: str, caller: Tracer) -> Response:
     """How today's answer to the same question differs."""
     return reply(await caller.ask(lambda it: it.saved.compare(answer)))
-
-
-@router.get("/map", response_model=usage.Map)
-async def building_map(caller: Tracer) -> Response:
-    """Rooms, places and transitions."""
-    return reply(await caller.ask(lambda it: it.map()))
 
 
 @router.get("/people", response_model=list[str])

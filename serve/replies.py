@@ -8,11 +8,12 @@ from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 from typing_extensions import TypedDict
 
-from rayflow.errors import ConflictError, NotFoundError, QueryError, SheetError
+from rayflow.errors import ConflictError, NotFoundError, PrivateError, QueryError, SheetError
 from rayflow.forms import explain
 
 PRIVATE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
-STATUSES = {NotFoundError: 404, ConflictError: 409, QueryError: 422, SheetError: 422}  # the first that fits
+# The first that fits.
+STATUSES = {PrivateError: 403, NotFoundError: 404, ConflictError: 409, QueryError: 422, SheetError: 422}
 
 
 class Refusal(TypedDict):

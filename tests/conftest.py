@@ -6,7 +6,7 @@ from hypothesis import settings
 from kit import Command
 
 from rayflow.evaluation.staging import stage
-from rayflow.vision.weights import DEFAULT_MODEL, download
+from rayflow.vision.weights import DEFAULT_MODEL, DETECTOR, DETECTOR_FILES, download
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
@@ -22,6 +22,11 @@ class Ward(NamedTuple):
 @pytest.fixture(scope="session")
 def model():
     return download(DEFAULT_MODEL)
+
+
+@pytest.fixture(scope="session")
+def detector():
+    return download(DETECTOR, DETECTOR_FILES)
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -12,55 +11,20 @@ from ipaddress import ip_address
 from itertools import chain, product
 from pathlib import Path
 from threading import Event
-from typing import NamedTuple
 
 import httpx
 import pytest
 from kit import family, living, wait_for
+from service import serving
 
 import rayflow
 from rayflow.evaluation.staging import stage
-from rayflow.store import tokens
-from rayflow.store.store import Store
-
-
-class Service(NamedTuple):
-    client: httpx.Client
-    store: object
-    process: object
-
-    def as_role(self, role):
-        return {"Authorization": f"Bearer {tokens.create(Store.open(self.store), role, tokens.Role(role))}"}
-
-    def post(self, path, **body):
-        return self.client.post(path, json=body).raise_for_status().json()
-
-    def get(self, path, **query):
-        return self.client.get(path, params=query or None).raise_for_status().json()
-
-    def replicas(self):
-        titles = living(family(self.process), lambda each: "".join(each.cmdline()[:1]))
-        return [each for each, title in titles.items() if "ServeReplica" in title]
 
 
 @pytest.fixture(scope="module")
 def service(cli, ward, tmp_path_factory):
-    store = shutil.copytree(ward.store, tmp_path_factory.mktemp("served") / "store")
-    token = cli("token", "create", "officer", "--role", "admin", "--store", store).stdout.strip()
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    process = cli.start("serve", "--store", store, "--port", port)
-    try:
-        assert any("Serving at" in line for line in process.stderr)
-        headers = {"Authorization": f"Bearer {token}"}
-        with httpx.Client(base_url=f"http://127.0.0.1:{port}", headers=headers, trust_env=False, timeout=60) as client:
-            yield Service(client, store, process)
-        children = family(process)
-    finally:
-        process.terminate()
-        process.communicate(timeout=60)
-    assert process.returncode == 0
-    wait_for(lambda: not living(children, str), 30)
+    with serving(cli, shutil.copytree(ward.store, tmp_path_factory.mktemp("served") / "store")) as running:
+        yield running
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,20 @@
 """`rayflow demo`"""
 
 import shlex
+import shutil
+import sys
+from contextlib import suppress
 from pathlib import Path
 
 import rayflow
 from rayflow.cli import display
 from rayflow.evaluation.staging import PEOPLE, stage
 from rayflow.evaluation.truth import true_contacts
+from rayflow.store import tokens
+from rayflow.store.store import Store
+from rayflow.vision.weights import DETECTOR, DETECTOR_FILES, download
 
+HOLDER = "demo"
 LINGER_MINUTES = 1  # the shift lasts only a few
 
 
@@ -32,4 +39,27 @@ def show(folder: Path, model: str | None) -> None:
             direct, after = found.get(person, (0, 0))
             rows.append([case, person, *(f"{each:.0f} s" for each in (direct, true_direct, after, true_after))])
     display.table(["case", "contact", "direct", "truth", f"within {LINGER_MINUTES} min after", "truth"], rows)
-    display.note(f"Try: rayflow contacts {PEOPLE[0]} --store {shlex.quote(str(store))}")
+    _invite(store)
+
+
+def _invite(store: Path) -> None:
+    """Say how to open the page, signed in. Only the last demo's link works."""
+    try:
+        display.note("Getting the model that blurs people in curators' pictures (600 MB, once)...")
+        download(DETECTOR, DETECTOR_FILES)
+    except rayflow.ModelError:
+        display.note("It can't be fetched now, so those pictures will be blurred whole. `rayflow fetch` tries again.")
+    if not (editor := rayflow.Editor.open(store)).settings()["timezone"]:
+        editor.set_timezone("UTC")
+    with suppress(rayflow.NotFoundError):
+        tokens.revoke(Store.open(store), HOLDER)
+    token = tokens.create(Store.open(store), HOLDER, tokens.Role.CURATOR)
+    command = "rayflow" if shutil.which("rayflow") == sys.argv[0] else shlex.quote(sys.argv[0])
+    where = f"--store {shlex.quote(str(store))}"
+    for advice, line in {
+        "Ask on the command line:": f"{command} contacts {PEOPLE[0]} {where}",
+        "Or start the web page:": f"{command} serve {where}",
+        "and then open it, signed in:": f"http://127.0.0.1:8000/#token={token}",
+    }.items():
+        display.note(advice)
+        display.note(f"    {line}")

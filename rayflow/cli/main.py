@@ -27,6 +27,7 @@ from rayflow.cli.options import (
 )
 from rayflow.jobs.methods import MethodName
 from rayflow.jobs.report import SOME_LEFT_OUT
+from rayflow.vision.weights import DEFAULT_MODEL, DETECTOR, DETECTOR_FILES, cached, download
 
 app = typer.Typer(help=rayflow.__doc__, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 PANELS: dict[str, list[Command | typer.Typer]] = {
@@ -143,14 +144,25 @@ def serve(
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
     replicas: Annotated[int, typer.Option(min=1, max=64, help="Processes, each with the visits in memory.")] = 2,
 ) -> None:
-    """Answer questions over HTTP, on this machine's loopback address, until stopped."""
+    """Serve the web page and the HTTP API, on this machine's loopback address, until stopped."""
     from rayflow.serve.deployment import serving
 
     with serving(store, port, replicas) as address:
-        display.note(f"Serving at {address}/docs. Requests need a token from `rayflow token create`. Ctrl-C stops.")
+        display.note(f"Serving at {address}/, and the API's docs at {address}/docs. Ctrl-C stops.")
+        display.note("Sign in with a token from `rayflow token create`.")
+        if not cached(DETECTOR, DETECTOR_FILES):
+            display.note(
+                "Curators' pictures are blurred whole until `rayflow fetch` has got the model that finds people."
+            )
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         while True:
             signal.pause()
+
+
+@app.command()
+def fetch() -> None:
+    """Download the models (700 MB), and print their folders. After that nothing needs the internet."""
+    print(download(DEFAULT_MODEL), download(DETECTOR, DETECTOR_FILES), sep="\n")
 
 
 @app.command()

@@ -20,6 +20,18 @@ def list_rooms(store: StoreOption, form: FormatOption = AnswerFormat.TABLE) -> N
 
 
 @app.command()
+def review(store: StoreOption, form: FormatOption = AnswerFormat.TABLE) -> None:
+    """Show the rooms that may be one, may be several, or are not on the map: the most pressing first."""
+    reports.show(form, display.records, Archive.open(store).review())
+
+
+@app.command()
+def confirm(rooms: Annotated[list[str], typer.Argument(help="One or two.")], store: StoreOption) -> None:
+    """Take a doubt off that list: two rooms are not one, or one is right as it is."""
+    done(Editor.open(store).confirm(rooms))
+
+
+@app.command()
 def name(room: RoomArgument, name: str, store: StoreOption) -> None:
     """Name a room. The rows of imported sheets that have this name are then in it."""
     done(Editor.open(store).name_room(room, name))

@@ -10,6 +10,7 @@ from pydantic import Field
 from rayflow import times
 from rayflow.contacts.intervals import Ticks
 from rayflow.errors import NotFoundError, QueryError
+from rayflow.footage.recording import Status
 from rayflow.forms import Form, Name, Time
 from rayflow.names import fold, suggestion
 from rayflow.store.rooms import Rooms
@@ -65,6 +66,11 @@ class OccupancyQuestion(Period):
     step_minutes: int = Field(
         60, alias="step", ge=1, le=MOST_PERIOD_DAYS * 1440, description="The length of each period."
     )
+
+
+class FileQuestion(Form):
+    status: Status | None = None
+    search: Name | None = Field(None, description="Part of a path, or of a person's name.")
 
 
 class Site(NamedTuple):

@@ -100,10 +100,12 @@ class _Video:
             yield packet
 
 
-def samples(container: InputContainer, span: Span, same_view: SameView | None = None) -> Iterator[Sample]:
+def samples(
+    container: InputContainer, span: Span, same_view: SameView | None = None, *, large: bool = False
+) -> Iterator[Sample]:
     """Yield the span's samples. Damaged frames are skipped, so damage shows as a gap in the offsets."""
     video, wanted = _Video(container, span.speed), set[int | None]()
-    shape, packets = Shaper(video.stream), video.packets(span)
+    shape, packets = Shaper(video.stream, large=large), video.packets(span)
     for packet, is_sample in _needed(_changing(packets, video, same_view) if same_view else packets, video):
         if packet is not None:
             video.decoder.skip_frame = "DEFAULT" if is_sample else "NONREF"
@@ -117,10 +119,12 @@ def samples(container: InputContainer, span: Span, same_view: SameView | None = 
             wanted.clear()
 
 
-def dense_samples(container: InputContainer, span: Span, *, published: bool = True) -> Iterator[Sample]:
+def dense_samples(
+    container: InputContainer, span: Span, *, published: bool = True, large: bool = False
+) -> Iterator[Sample]:
     """Decode all frames, and yield six a second for a published method, or else one. Fewer, if there are no more."""
     video, last, rate = _Video(container, span.speed), -1.0, DENSE_SAMPLES_PER_SECOND if published else 1
-    shape = Shaper(video.stream, square=published)
+    shape = Shaper(video.stream, square=published, large=large)
     for packet in chain(video.packets(span), [None]):
         for frame in video.decode(packet):
             if (offset := video.offset(frame.pts)) >= 0 and (period := _second(offset * rate)) > last:

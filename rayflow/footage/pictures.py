@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 PATCH_PIXELS = 14  # the descriptor model sees a picture as squares of this side
 PATCHES = 144  # per picture: 224 x 126 pixels at 16:9
 SHORT_SIDE_PIXELS, CROP_PIXELS = 256, 224  # for the published methods, which see the middle square of a picture
+LARGE_PIXELS = 768  # on the longer side, for the detector
 WIDEST = 8  # of proportions
 WHITE_NITS = 203  # of paper, in high dynamic range
 KNEE = 0.75  # of white, above which highlights are squeezed
@@ -23,11 +24,14 @@ Pixels = NDArray[np.uint8]  # RGB, with height, width and colour as the last axe
 
 
 class Shaper:
-    def __init__(self, stream: av.VideoStream | None = None, *, square: bool = False) -> None:
-        self._stream, self._square, self._scaler = stream, square, VideoReformatter()
+    def __init__(self, stream: av.VideoStream | None = None, *, square: bool = False, large: bool = False) -> None:
+        self._stream, self._square, self._large, self._scaler = stream, square, large, VideoReformatter()
 
     def __call__(self, frame: av.VideoFrame) -> Pixels:
         aspect = min(max(frame.width / frame.height * self._pixel_aspect(), 1 / WIDEST), WIDEST)
+        if self._large:
+            side = min(LARGE_PIXELS, max(frame.width, frame.height))
+            return self._upright(frame, *(round(side * min(1, ratio)) for ratio in (aspect, 1 / aspect)))
         if not self._square:  # about `PATCHES` whole patches
             across, down = (round(math.sqrt(PATCHES * ratio)) for ratio in (aspect, 1 / aspect))
             return self._upright(frame, across * PATCH_PIXELS, down * PATCH_PIXELS)

@@ -14,7 +14,7 @@ from rayflow.folders import Folder
 from rayflow.footage import decode, photos
 from rayflow.footage.decode import Sample, Span
 from rayflow.footage.files import fingerprint, open_video
-from rayflow.footage.pictures import Shaper
+from rayflow.footage.pictures import Pixels, Shaper
 from rayflow.footage.recording import Recording, Reel
 
 PHOTOS_AT_ONCE = 100
@@ -43,7 +43,7 @@ def pieces(recording: Recording) -> list[Piece]:
 
 
 def samples(
-    footage: Folder, piece: Piece, *, dense: bool, same_view: decode.SameView | None = None
+    footage: Folder, piece: Piece, *, dense: bool, same_view: decode.SameView | None = None, large: bool = False
 ) -> Iterator[Sample]:
     """Damage after a video's start, or to one photo, shows only as missing samples."""
     reel = piece.reel
@@ -51,18 +51,29 @@ def samples(
         with footage.open(photo.file) as file, suppress(FootageError):
             _check_unchanged(file, photo.content)
             frame = av.VideoFrame.from_ndarray(photos.read_pixels(file), "rgb24")
-            yield Sample(photo.offset, Shaper(square=dense)(frame))
+            yield Sample(photo.offset, Shaper(square=dense, large=large)(frame))
     if not reel.photos:
         with footage.open(reel.file) as file:
             _check_unchanged(file, reel.content)
             with open_video(file, nvdec=piece.nvdec) as container, suppress(av.FFmpegError):
                 if dense or reel.step > 1 or piece.span.speed > 1:
-                    found = decode.dense_samples(container, piece.span, published=dense)
+                    found = decode.dense_samples(container, piece.span, published=dense, large=large)
                 else:
-                    found = decode.samples(container, piece.span, same_view)
+                    found = decode.samples(container, piece.span, same_view, large=large)
                 for number, sample in enumerate(each for each in found if reel.start <= each.offset < reel.end):
                     takes_over = reel.start and not number and sample.offset < reel.start + REACH_STEPS
                     yield sample._replace(offset=reel.start) if takes_over else sample
+
+
+def frame_between(footage: Folder, recording: Recording, start: float, end: float) -> Pixels:
+    """A large picture from between two offsets: the last sample there."""
+    photos = tuple(each for each in recording.reel.photos if start - 0.001 <= each.offset < end)[-1:]
+    reel = recording.reel._replace(photos=photos, start=start, end=end)
+    for lead in (0, LEAD_SECONDS / 10, LEAD_SECONDS) if photos or not recording.reel.photos else ():
+        piece = Piece(reel, Span(start - lead, end, recording.speed), end - start)
+        if found := list(samples(footage, piece, dense=False, large=True)):
+            return found[-1].pixels
+    raise FootageError("That moment of the footage can't be decoded.")
 
 
 def sample_ends(starts: NDArray[np.float64], recording: Recording) -> NDArray[np.float64]:

@@ -18,7 +18,8 @@ from rayflow.store.changes import Log
 from rayflow.store.policy import Policy
 from rayflow.store.store import Store
 
-REMEMBERED = "site.json"  # where the last run's site file and roster are, and which cameras have been shared
+REMEMBERED = "site.json"  # where the footage, the site file and the roster are, and which cameras have been shared
+MOST_FOLDERS = 1000  # of footage, that are remembered
 COLUMNS = ["path", "person", "status", "start", "seconds", "clock", "clock_uncertainty", "reason"]
 
 
@@ -82,16 +83,21 @@ def read_site(store: Store | None, timezone: str | None, file: Location | None, 
     )
 
 
-def remember_site(store: Store, site: Site, file: Location | None, roster: Location | None) -> None:
+def remember_site(store: Store, site: Site, footage: Location, file: Location | None, roster: Location | None) -> None:
     given = {name: absolute(each) for name, each in {"site": file, "roster": roster}.items() if each}
-    if given or site.roster:
-        store.folder.put(
-            REMEMBERED, json.dumps({**_remembered(store), **given, "shared": sorted(site.roster)}).encode()
-        )
+    folders = list(dict.fromkeys([absolute(footage), *footage_locations(store)]))[:MOST_FOLDERS]
+    shared = {"shared": sorted(site.roster)} if given or site.roster else {}
+    if (now := {**(last := _remembered(store)), **given, **shared, "footage": folders}) != last:
+        store.folder.put(REMEMBERED, json.dumps(now).encode())
     if site.zone != (log := Log.read(store)).zone:
         entry = log.draft(changes.SetTimezone(zone=str(site.zone)))
         Auditor(store).note("change: timezone", change=entry.id)
         changes.write(store, entry)
+
+
+def footage_locations(store: Store) -> list[str]:
+    """That its runs were given, the latest first."""
+    return list(_remembered(store).get("footage", ()))
 
 
 def _remembered(store: Store) -> dict[str, Any]:

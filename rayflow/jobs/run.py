@@ -58,7 +58,7 @@ def run(
         told = read_site(job.store, timezone, site, roster)
         stays = read_stays(survey, told.zone) if survey else []
         found = job.allowed(everything := job.scan(told))
-        remember_site(job.store, told, site, roster)
+        remember_site(job.store, told, footage, site, roster)
         anchors = anchor(stays, catalogue.reconcile(job.old, found)) if survey else None
         failures = job.build_graphs(found)
         found = job.assess(job.allowed(found), failures)

@@ -8,29 +8,36 @@ from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from typing_extensions import TypedDict
 
 from rayflow import times
-from rayflow.contacts import occupancy, usage
+from rayflow.contacts import holdings, occupancy, review, usage, whereabouts
 from rayflow.contacts.answer import Answer
 from rayflow.contacts.chain import Onward
 from rayflow.contacts.common import Common, in_common
 from rayflow.contacts.export import Format
+from rayflow.contacts.glimpses import Glimpse, glimpses
 from rayflow.contacts.question import (
     ChainQuestion,
     CommonQuestion,
     ExportQuestion,
+    FileQuestion,
     OccupancyQuestion,
     Period,
     Question,
     Terms,
 )
-from rayflow.errors import QueryError
+from rayflow.errors import NotFoundError, QueryError
 from rayflow.evaluation.annotate import annotate
 from rayflow.evaluation.score import Evaluation, evaluate
 from rayflow.folders import Location
 from rayflow.folders.disk import create_private
+from rayflow.footage import catalogue
+from rayflow.footage.recording import IN_THE_MAP, Recording
 from rayflow.names import fold
 from rayflow.record import exports
+from rayflow.record.preview import Preview
 from rayflow.record.saved import SavedAnswers
 from rayflow.record.state import State
 from rayflow.sheets.stays import read_stays
@@ -40,6 +47,14 @@ from rayflow.store.store import Store
 
 if TYPE_CHECKING:
     import networkx as nx
+
+
+class Outline(TypedDict):
+    first: str | None  # the moments that the visits run from and to
+    last: str | None
+    people: list[str]
+    rooms: list[str]
+    rules: dict[str, Rule]
 
 
 class Archive:
@@ -52,6 +67,7 @@ class Archive:
         self._state, self._timeline, self._auditor = state, state.timeline, auditor
         self.version = state.version
         self.saved = SavedAnswers(state, auditor)
+        self.preview = Preview(state, auditor)
 
     @classmethod
     def open(cls, store: Location) -> "Archive":
@@ -132,10 +148,61 @@ class Archive:
         with self._exporting("graph", {}) as export:
             return cast("nx.DiGraph[str]", export.graph("graph"))
 
-    def map(self) -> usage.Map:
-        """Rooms, places and transitions as plain data."""
+    def map(self, room: str | None = None) -> usage.Map:
+        """Rooms, places and transitions as plain data: all, or those within one room."""
         with self._asking("map"):
-            return usage.building_map(self._timeline)
+            return usage.building_map(self._timeline, self._state.rooms.find(room) if room else None)
+
+    def building(self) -> usage.Building:
+        """Rooms, and the busiest passages between them."""
+        with self._asking("building"):
+            return usage.building(self._timeline)
+
+    def stays(self, person: str, **period: object) -> list[whereabouts.Stay]:
+        """The rooms that one person was in. See `Period`."""
+        with self._asking("stays", [person]) as details:
+            t, (start, end) = self._timeline, self._period(Period.of(**period), details)
+            return whereabouts.stays(t, t.number(person), start, end, self._state.site.zone)
+
+    def headcounts(self, **period: object) -> whereabouts.Headcounts:
+        """How many people each room held, at up to 300 moments. See `Period`."""
+        with self._asking("headcounts") as details:
+            start, end = self._period(Period.of(**period), details)
+            return whereabouts.headcounts(self._timeline, start, end, self._state.site.zone)
+
+    def coverage(self, **period: object) -> holdings.Days:
+        """The known seconds of each person on each day. See `Period`."""
+        with self._asking("coverage") as details:
+            return holdings.days(self._timeline, *self._period(Period.of(**period), details), self._state.site.zone)
+
+    def files(self, page: int | None = None, **question: object) -> holdings.Files:
+        """The recordings, with those that need attention first. See `FileQuestion`."""
+        with self._asking("files"):
+            asked = FileQuestion.of(**question)
+            return holdings.files(self._timeline, asked, page, self.version, self._state.site.zone)
+
+    def review(self) -> list[review.Doubt]:
+        """The rooms that a curator should look at, the most pressing first."""
+        with self._asking("review"):
+            return review.queue(self._timeline)
+
+    def glimpse(self, place: str, number: int) -> tuple[Recording, Glimpse]:
+        """Where in the footage one of a place's pictures is, counting from 1. It is audited as seen."""
+        wearers: list[str | None] = []
+        with self._asking("picture", wearers) as details:
+            if not 1 <= number <= len(found := glimpses(self._timeline, place)):
+                raise NotFoundError(f"There is no picture {number} of this place. It has {len(found)}.")
+            wearers.append((glimpse := found[number - 1]).person)
+            details |= {"place": fold(place), "number": number}
+            own = (pc.field("fingerprint") == glimpse.fingerprint) & pc.field("status").isin(IN_THE_MAP)
+            return catalogue.from_table(self._state.recordings.filter(own))[0], glimpse
+
+    def outline(self) -> Outline:
+        """What a question can be about."""
+        t, zone = self._timeline, self._state.site.zone
+        first, last = (times.written(moment, zone) if t.span[1] else None for moment in (t.span[0], t.span[1] - 1))
+        rooms = sorted(room.label for room in t.rooms.all if room.into is None)
+        return Outline(first=first, last=last, people=self.people(), rooms=rooms, rules=self.rules())
 
     def people(self) -> list[str]:
         with self._asking("people"):

@@ -1,7 +1,5 @@
 """Change the record. Each change is checked, audited, and then written as one object."""
 
-import re
-import secrets
 from collections.abc import Callable, Sequence
 from datetime import date
 from functools import partial
@@ -12,13 +10,12 @@ import pyarrow.compute as pc
 from typing_extensions import TypedDict
 
 from rayflow import times
-from rayflow.contacts.question import Period
-from rayflow.contacts.timeline import NOWHERE
-from rayflow.errors import ConflictError, NotFoundError, QueryError
+from rayflow.errors import NotFoundError, QueryError
 from rayflow.folders import Location
 from rayflow.footage.recording import Status
 from rayflow.names import fold
-from rayflow.record import importing
+from rayflow.record import corrections, importing
+from rayflow.record.corrections import room_id
 from rayflow.record.importing import ImportOptions, ImportReport
 from rayflow.record.state import State
 from rayflow.sheets.cells import Upload
@@ -29,8 +26,6 @@ from rayflow.store.policy import NEVER
 from rayflow.store.rooms import listed_id
 from rayflow.store.rules import Rule
 from rayflow.store.store import Store
-
-MOST_REASSIGNED = 50_000
 
 
 class Made(TypedDict):
@@ -58,62 +53,29 @@ class Editor:
 
     def name_room(self, room: str, name: str) -> Made:
         """A room that takes the name of one that only sheets know becomes that room."""
-        state = self._current()
-        change = changes.NameRoom.of(room=_id(state, room), name=name)
-        _check_name(state, change.name, state.rooms.find(room))
-        return self._make(state, change)
+        return self._make(state := self._current(), corrections.naming(state, room, name))
 
     def merge_rooms(self, rooms: Sequence[str]) -> Made:
         """The first keeps its id and name. The result is private if any was, and has the longest own linger time."""
-        state = self._current()
-        if len(ids := list(dict.fromkeys(_id(state, room) for room in rooms))) < 2:
-            raise QueryError("Give two or more different rooms.")
-        return self._make(state, changes.MergeRooms(rooms=ids))
+        return self._make(state := self._current(), corrections.merging(state, rooms))
 
     def split_room(self, room: str, places: Sequence[str], name: str | None = None) -> Made:
         """Make a new room of some of a room's places."""
+        return self._make(state := self._current(), corrections.splitting(state, room, places, name))
+
+    def confirm(self, rooms: Sequence[str]) -> Made:
+        """Take a doubt off the review queue: two rooms are not one, or one is right as it is. No contact changes."""
         state = self._current()
-        v, rooms = state.timeline.visits, state.rooms
-        own = np.unique(v.place[(v.room == (number := rooms.find(room))) & (v.place != NOWHERE)]).tolist()
-        numbers, chosen = {f"place-{place + 1}": place for place in own}, {fold(place) for place in places}
-        if strangers := sorted(chosen - numbers.keys()):
-            raise NotFoundError(
-                f"{rooms.labels[number]} has no {strangers[0]!r}. `rayflow export places` lists its places."
-            )
-        if not 0 < len(chosen) < len(own):
-            raise QueryError("Give some of the room's places, and not all of them.")
-        moved, new_room = sorted(numbers[place] for place in chosen), f"room-s{secrets.token_hex(4)}"
-        change = changes.SplitRoom.of(room=_id(state, room), places=moved, new_room=new_room, name=name)
-        if change.name:
-            _check_name(state, change.name, None)
-        return self._make(state, change)
+        return self._make(state, changes.Confirm.of(rooms=[room_id(state, room) for room in rooms]))
 
     def reassign(self, person: str, room: str, start: str | date, end: str | date | None = None) -> Made:
         """Put in a room the person's visits that lie mostly in a period or, with no end, the visit at a moment."""
-        state = self._current()
-        t, (first, last) = state.timeline, state.site.period(Period.of(start=start, end=end))
-        if not start:
-            raise QueryError("Give the time of the visit.")
-        rows, v = t.rows_of(t.number(person), first, last if end else first + 1), t.visits
-        if end:
-            inside = np.minimum(v.end[rows], last) - np.maximum(v.start[rows], first)
-            rows = rows[2 * inside >= v.end[rows] - v.start[rows]]
-        if not 0 < len(rows) <= MOST_REASSIGNED:
-            raise QueryError(
-                f"{len(rows)} of {person}'s visits lie mostly in that time. "
-                f"From 1 to {MOST_REASSIGNED} can be moved at once. `rayflow export visits` lists them."
-            )
-        visits = {
-            t.sources[each].key: v.position[rows[v.source[rows] == each]].tolist() for each in np.unique(v.source[rows])
-        }
-        files = state.recordings.select(["fingerprint", "opening"]).drop_null().to_pylist()
-        openings = {each["fingerprint"]: each["opening"] for each in files if each["fingerprint"] in visits}
-        return self._make(state, changes.Reassign(room=_id(state, room), visits=visits, openings=openings), person)
+        return self._make(state := self._current(), corrections.reassigning(state, person, room, start, end), person)
 
     def set_linger(self, room: str, minutes: float | None) -> Made:
         """None takes the room's own time away."""
         state = self._current()
-        return self._make(state, changes.SetLinger.of(room=_id(state, room), minutes=minutes))
+        return self._make(state, changes.SetLinger.of(room=room_id(state, room), minutes=minutes))
 
     def set_private(self, room: str, private: bool = True) -> Made:
         state = self._current()
@@ -180,26 +142,13 @@ class Editor:
 
     def undo(self, change: str) -> Made:
         state = self._current()
-        target = self.entry(change, state).change
-        if change in state.log.undone:
-            raise ConflictError(f"Change {change} has been undone already.")
-        if isinstance(target, changes.Erase | changes.SetRetention | changes.Undo):
-            raise ConflictError(f"A change of the kind {target.kind!r} can't be undone.")
-        if isinstance(target, changes.SplitRoom):
-            mentions = (entry for entry in state.log.entries if target.new_room in entry.change.model_dump_json())
-            if later := [entry.id for entry in mentions if entry.id != change and entry.id not in state.log.undone]:
-                raise ConflictError(
-                    f"Later changes refer to the room that this one made. Undo them first: {', '.join(later)}."
-                )
-        made = self._make(state, changes.Undo(change=change))
+        made, target = self._make(state, corrections.undoing(state, change)), corrections.entry(state, change).change
         if isinstance(target, changes.Import):
             self._remove_sheet(self._current(), target.sheet)
         return made
 
-    def entry(self, change: str, state: State | None = None) -> Entry:
-        if entry := next((each for each in (state or self._current()).log.entries if each.id == change), None):
-            return entry
-        raise NotFoundError(f"There is no change {change!r}. `rayflow changes` lists them.")
+    def entry(self, change: str) -> Entry:
+        return corrections.entry(self._current(), change)
 
     def history(self) -> list[Made]:
         """Oldest first."""
@@ -233,20 +182,3 @@ class Editor:
 def _made(entry: Entry, undone: bool) -> Made:
     change = entry.change.model_dump(exclude={"footage", "openings"})
     return Made(id=entry.id, time=entry.time.isoformat(timespec="seconds"), undone=undone, change=change)
-
-
-def _id(state: State, room: str) -> str:
-    return state.rooms.all[state.rooms.find(room)].id
-
-
-def _check_name(state: State, name: str, room: int | None) -> None:
-    other = state.rooms.get(name)
-    if other is None and re.fullmatch(r"room-\d+", fold(name)):
-        raise ConflictError(f"{name} looks like a room's id. Choose another name.")
-    if other is None or other == room:
-        return
-    holder = state.rooms.all[other]
-    if fold(name) in (fold(holder.label), holder.id) and (
-        holder.on_map or (room is not None and not state.rooms.all[room].on_map)
-    ):
-        raise ConflictError(f"{holder.id} is already called {name}. If they are one room, merge them.")

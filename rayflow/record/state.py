@@ -2,7 +2,7 @@
 
 import hashlib
 from copy import copy
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from functools import cached_property
 
 from rayflow import times
@@ -11,7 +11,7 @@ from rayflow.contacts.question import Site
 from rayflow.contacts.timeline import Timeline
 from rayflow.names import fold
 from rayflow.store import changes, erasure, imports, rules
-from rayflow.store.changes import Log
+from rayflow.store.changes import Change, Log
 from rayflow.store.policy import Policy
 from rayflow.store.rooms import Rooms
 from rayflow.store.store import Store
@@ -21,8 +21,8 @@ from rayflow.store.tables import EMPTY
 class State:
     """Reading one carries out any erasure or expiry that is due. The visits are read only when they are needed."""
 
-    def __init__(self, store: Store, log: Log | None = None) -> None:
-        self.store = store
+    def __init__(self, store: Store, log: Log | None = None, supposed: Change | None = None) -> None:
+        self.store, self._supposed = store, supposed
         self._read(log)
 
     @cached_property
@@ -46,11 +46,25 @@ class State:
             self.timeline = copy(older.timeline)
             self.timeline.rooms = self.rooms
 
+    def supposing(self, change: Change) -> "State":
+        """As it would be after a change that is not written."""
+        state = State(self.store, self.log, change)
+        state.inherit(self)
+        return state
+
+    def assuming(self, zone: tzinfo) -> "State":
+        """With a time zone, if the site has none."""
+        state = copy(self)
+        state.site = self.site._replace(zone=self.site.zone or zone)
+        return state
+
     def _read(self, known: Log | None) -> None:
         self.read_at, self.log = datetime.now(UTC), Log.read(self.store, known)
         self.policy = Policy(self.store, self.log)
         if erasure.sweep_if_due(self.store, self.policy):
             self.log = Log.read(self.store, self.log)
+        if self._supposed:
+            self.log = Log([*self.log.entries, self.log.draft(self._supposed)])
         heads = self.store.read(["recordings", "rooms"])
         snapshot = next(iter(heads.values()), EMPTY)
         self.heads, self.recordings, self.rooms = list(heads), snapshot.recordings, Rooms(snapshot.rooms, self.log)

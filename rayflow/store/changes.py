@@ -58,6 +58,11 @@ class SetPrivate(Form):
     private: bool
 
 
+class Confirm(Form):
+    kind: Literal["confirm"] = "confirm"
+    rooms: list[str] = Field(min_length=1, max_length=2)  # two that are not one, or one that is right
+
+
 class Import(Form):
     kind: Literal["import"] = "import"
     sheet: str
@@ -94,7 +99,7 @@ class Undo(Form):
     change: str
 
 
-Correction = NameRoom | MergeRooms | SplitRoom | Reassign | SetLinger | SetPrivate
+Correction = NameRoom | MergeRooms | SplitRoom | Reassign | SetLinger | SetPrivate | Confirm
 Change = Correction | Import | SetRule | SetTimezone | SetRetention | Erase | Undo
 C = TypeVar("C", bound=Change)
 

@@ -59,6 +59,7 @@ class Rooms:
             if origin is not None and self._root(number) not in self._marked:
                 self.all[self._root(number)].private |= self.all[self._root(origin)].private
         self.whole = np.array([self._root(number) for number in range(len(self.all))], np.int32)
+        self.confirmed = {frozenset(map(self.by_id, change.rooms)) for _, change in log.standing(changes.Confirm)}
         self.labels = self._distinct_labels()
         self.off_map = np.array([not room.on_map for room in self.all], bool)
         self.lingers = {

@@ -1,6 +1,7 @@
-"""Fetch the descriptor model's files. The driver does this once, and hands them to the actors."""
+"""Fetch a model's files. The driver does this once, and hands them to the actors."""
 
 import hashlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from rayflow.folders import open_folder
 
 DEFAULT_MODEL = "facebook/dinov2-small"
 FILES = ["config.json", "model.safetensors"]
+DETECTOR = "google/owlvit-base-patch32"
+DETECTOR_FILES = [*FILES, "merges.txt", "special_tokens_map.json", "tokenizer_config.json", "vocab.json"]
 
 
 class Weights(NamedTuple):
@@ -28,14 +31,18 @@ def fetch(model: str) -> Weights:
     return Weights(model, files, hashlib.sha256(files["model.safetensors"]).hexdigest()[:32])
 
 
-def download(name: str) -> Path:
+def download(name: str, files: Sequence[str] = FILES) -> Path:
     """The model's folder in the Hugging Face cache. If it is there already, no network is used."""
-    from huggingface_hub import snapshot_download, try_to_load_from_cache  # slow to load
+    from huggingface_hub import snapshot_download  # slow to load
 
     try:
-        cached = [try_to_load_from_cache(name, file) for file in FILES]
-        if all(isinstance(path, str) for path in cached):
-            return Path(str(cached[0])).parent
-        return Path(snapshot_download(name, allow_patterns=FILES))
+        return cached(name, files) or Path(snapshot_download(name, allow_patterns=list(files)))
     except Exception as error:  # the hub's client has no common base for its errors
         raise ModelError(f"{name} is not a folder, and can't be fetched from Hugging Face: {error}") from error
+
+
+def cached(name: str, files: Sequence[str], cache: str | None = None) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    paths = [try_to_load_from_cache(name, file, cache) for file in files]
+    return Path(str(paths[0])).parent if all(isinstance(path, str) for path in paths) else None
