@@ -19,6 +19,7 @@ class StockModel:
     """The model as its documentation runs it: all layers, the class token, and float32 unless DTYPE says otherwise."""
 
     def __init__(self, folder):
+        import rayflow.vision.torchvision  # noqa: F401, I001
         from transformers import Dinov2Model
 
         self.model = Dinov2Model.from_pretrained(folder, dtype=os.environ.get("DTYPE", "float32")).eval()

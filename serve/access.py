@@ -43,7 +43,7 @@ class Caller:
     async def ask(self, question: Callable[[Archive], T], version: str | None = None, *, quick: bool = False) -> T:
         state = await _on_store(self.live, self.live.at_hand) or await run_in_threadpool(self.live.refresh)
         if version not in (None, state.version):
-            raise ConflictError("The record has changed, so these pages don't fit together. Start again from page 1.")
+            raise ConflictError("The record has changed since that answer was given. Ask for it again, from its start.")
         archive = Archive(state.assuming(times.zone_called(self.zone)) if self.zone else state, self.auditor)
         if quick:
             with suppress(turns.TooLargeForNow), turns.only_if_small():

@@ -36,9 +36,12 @@ router = APIRouter(prefix="/v1", tags=["tracer"])
 Tracer = Annotated[Caller, Depends(needs(Role.TRACER))]
 
 
-class Paging(Form):
+class Following(Form):
+    version: Name | None = Field(None, description="Of an earlier answer. If the record has changed since, 409.")
+
+
+class Paging(Following):
     page: int = Field(1, ge=1, description="Pages hold 100.")
-    version: Name | None = Field(None, description="From page 1. If the record has changed since, the answer is 409.")
 
     def question(self) -> dict[str, Any]:
         return self.model_dump(exclude=set(PagingOrAll.model_fields), exclude_defaults=True, by_alias=True)
@@ -67,11 +70,11 @@ class OccupancyQuery(Paging, OccupancyQuestion): ...
 class PeriodQuery(Paging, Period): ...
 
 
-class EvidenceQuery(Question):
+class EvidenceQuery(Following, Question):
     person: Name
 
 
-class ExportQuery(ExportQuestion):
+class ExportQuery(Following, ExportQuestion):
     format: Format = "csv"
 
 
@@ -129,9 +132,8 @@ async def contacts(query: Annotated[ContactQuery, Query()], caller: Tracer) -> R
 @router.get("/contacts/evidence", response_model=Evidence)
 async def evidence(query: Annotated[EvidenceQuery, Query()], caller: Tracer) -> Response:
     """The intervals behind one person's entry, with their recordings and offsets."""
-    return reply(
-        await caller.ask(lambda it: it.contacts(**query.model_dump(exclude={"person"})).evidence(query.person))
-    )
+    question = query.model_dump(exclude={"person", "version"})
+    return reply(await caller.ask(lambda it: it.contacts(**question).evidence(query.person), query.version))
 
 
 @router.get("/contacts/not-assessed", response_model=Gaps)
@@ -176,8 +178,10 @@ async def hot_spots(query: Annotated[PeriodQuery, Query()], caller: Tracer) -> R
 )
 async def export(what: What, query: Annotated[ExportQuery, Query()], caller: Tracer) -> Response:
     """A file for a spreadsheet, epicontacts, SocioPatterns' tools or a graph program."""
-    file, question = io.BytesIO(), query.model_dump(exclude={"format"})
-    await caller.ask(lambda it: it.export(what, file, query.format, most_rows=MOST_EXPORTED_ROWS, **question))
+    file, question = io.BytesIO(), query.model_dump(exclude={"format", "version"})
+    await caller.ask(
+        lambda it: it.export(what, file, query.format, most_rows=MOST_EXPORTED_ROWS, **question), query.version
+    )
     headers = {**PRIVATE, "Content-Disposition": f'attachment; filename="{what}.{query.format}"'}
     return Response(file.getvalue(), headers=headers, media_type=MEDIA[query.format])
 

@@ -111,7 +111,7 @@ def test_a_trace_by_keyboard_alone_gives_the_lists_the_timelines_and_the_chain(v
     page.keyboard.press("Enter")
     expect(people_in(page, "Sure contacts")).to_have_text(["Zoe", HOSTILE])
     zoe = page.get_by_role("row", name="Zoe").first.get_by_role("cell")
-    expect(zoe).to_have_text(["1", "10 min", "30 min", "1 Mar, 10:50", "1 Mar, 11:30", BAY])
+    expect(zoe).to_have_text(["1", "10 min", "30 min", "1 Mar, 10:50", "1 Mar, 11:30", BAY], use_inner_text=True)
     expect(people_in(page, "Not assessed").first).to_have_text("ben")  # who has a failed recording
 
     button(page, "Direct time").press("Enter")
@@ -161,6 +161,21 @@ def test_a_long_list_is_sorted_printed_and_exported_whole(visit):
     expect(page.locator("footer")).to_contain_text("Times in Europe/Madrid")
 
 
+def test_the_form_asks_what_it_shows(visit):
+    page = visit("trace?room=Chapel&from=2026-02-28T09:00:00Z&to=2026-02-28T09:30:00Z&rule=MEASLES&backward=false")
+    expect(page.get_by_label("From", exact=True)).to_have_value("2026-02-28T10:00")
+    page.get_by_label("To", exact=True).fill("2026-02-28T11:00")
+    button(page, "Trace").click()
+    expect(page.locator(".terms")).to_contain_text(
+        re.compile("Measles.*10:00 to 28 Feb 2026, 11:00.*after the case left")
+    )
+    expect(page.get_by_role("heading", name="Contacts of Chapel")).to_be_focused()
+    page.get_by_label("A person").check()
+    page.get_by_label("Person", exact=True).fill("Zoe")
+    button(page, "Trace").click()
+    expect(page.locator(".terms")).to_contain_text("The whole record")
+
+
 def test_errors_say_what_to_do(visit):
     page = visit("trace?case=anna", role="tracer")
     expect(page.get_by_role("alert")).to_contain_text("Did you mean 'ana'?")
@@ -184,6 +199,9 @@ def test_the_map_follows_the_slider_and_opens_a_room_on_a_tablet(visit, service)
     expect(page.locator(".move.made")).to_have_count(1)
     expect(page.locator(".walker")).to_have_text("Zoe")
     expect(page).to_have_url(re.compile("at=2026-03-01T11%3A38"))
+
+    page.goto("/#/map?day=2026-03-01&at=2026-03-01T09:39:59Z")  # between two of the slider's steps
+    expect(button(page, f"{BAY}, 2 people")).to_be_visible()
 
     page.goto("/#/map")
     page.get_by_role("button", name=re.compile("^room-1, ")).tap()

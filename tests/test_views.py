@@ -100,9 +100,30 @@ def test_no_picture_comes_from_a_private_room_its_door_or_a_visit_that_may_have_
     assert [Archive.open(store).glimpse("place-2", n)[1].person for n in (1, 2, 3)] == ["a", "b", "c"]
     Editor.open(store).set_private("room-1")
     archive = Archive.open(store)
+    with pytest.raises(PrivateError):  # the map suspects that room-2 is room-1
+        archive.glimpse("place-2", 1)
+    Editor.open(store).confirm(["room-1", "room-2"])
+    archive = Archive.open(store)
     assert archive.glimpse("place-2", 1)[1].person == "c"
     with pytest.raises(NotFoundError):
         archive.glimpse("place-2", 2)
     for place in "place-1", "place-3":
         with pytest.raises(PrivateError):
             archive.glimpse(place, 1)
+
+
+def test_a_private_room_that_was_merged_by_mistake_comes_back_private():
+    editor = Editor.open(store := store_of([("a", 0, 60, 0), ("b", 0, 60, 1)]))
+    editor.set_private("room-2")
+    merge = editor.merge_rooms(["room-1", "room-2"])
+    editor.set_private("room-1", False)
+    assert [each["private"] for each in Archive.open(store).building()["rooms"]] == [False]
+    editor.undo(merge["id"])
+    assert [each["private"] for each in Archive.open(store).building()["rooms"]] == [False, True]
+
+
+def test_a_cases_export_has_the_sites_dates(tmp_path):
+    store = store_of([("a", 0, 60, 0), ("b", 0, 60, 0)])
+    Editor.open(store).set_timezone("Pacific/Honolulu")
+    Archive.open(store).export("linelist", tmp_path / "list.csv", case="a")
+    assert "2026-03-01T23:01:00-10:00" in (tmp_path / "list.csv").read_text()

@@ -60,6 +60,7 @@ def test_local_features_match_the_same_view_best_even_in_dim_light():
 
 
 def test_the_model_computes_what_its_makers_code_does(model):
+    import rayflow.vision.torchvision  # noqa: F401, I001
     from transformers import Dinov2Model
 
     pictures = standardised(torch.from_numpy(np.stack([small(0, 0), small(1, 2)])))

@@ -28,6 +28,8 @@ class Pair(TypedDict):
 class Effect(TypedDict):
     """By the default linger time, over the whole record. Figures are for the rooms that change, and no others."""
 
+    linger_minutes: float
+    present: int  # people who were ever in those rooms, whose contacts by a longer linger time may change too
     people: list[str]  # everyone whose list of contacts changes
     changed: int  # pairs of a case and a contact
     gained: int  # of those, the pairs who had no such time before
@@ -57,6 +59,8 @@ def effect(before: Timeline, after: Timeline) -> Effect:
         ["case", "person", *FIGURES],
     )
     return Effect(
+        linger_minutes=ANY_CONTACT.linger_minutes,
+        present=len(np.unique(after.visits.person[_rows_in(after, rooms)])),
         people=names.take(np.unique(pairs[changed] >> 32)).to_pylist(),
         changed=len(changed),
         gained=int((any_time[1] & ~any_time[0]).sum()),
@@ -77,9 +81,13 @@ def _summaries(t: Timeline) -> dict[str, tuple[float, ...]]:
     return {room.id: tuple(row) for room, *row in zip(t.rooms.all, *sums, _lingers(t), strict=True) if row[0]}
 
 
+def _rows_in(t: Timeline, ids: list[str]) -> Ticks:
+    return np.flatnonzero(np.isin(t.visits.room, [number for number, room in enumerate(t.rooms.all) if room.id in ids]))
+
+
 def _exposures(t: Timeline, ids: list[str], numbers: Ticks) -> Ticks:
     """Rows of pair, direct time and after time, in which a pair may come several times."""
-    stays = t.stays(np.flatnonzero(np.isin(t.visits.room, [n for n, room in enumerate(t.rooms.all) if room.id in ids])))
+    stays = t.stays(_rows_in(t, ids))
     stays, linger = stays.where(stays.doubt >= 0), (np.array(_lingers(t)) * times.MINUTE).round().astype(np.int64)
     index, found = RoomIndex(stays, len(linger)), [np.zeros((3, 0), np.int64)]
     for start, end in index.periods(*t.span, STAYS_AT_ONCE // 50):

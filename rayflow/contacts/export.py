@@ -3,10 +3,13 @@
 import csv
 import io
 import re
+from datetime import tzinfo
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from rayflow import times
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -25,6 +28,17 @@ def write_csv(table: pa.Table, file: BinaryIO, *, bare: bool = False) -> None:
     for chunk in table.to_batches(CHUNK_ROWS):
         writer.writerows(zip(*(_cells(column).to_pylist() for column in chunk.columns), strict=True))
     text.detach()
+
+
+def in_zone(table: pa.Table, zone: tzinfo | None) -> pa.Table:
+    """With its times as text, by this zone's clocks."""
+
+    def written(column: pa.ChunkedArray) -> pa.Array:
+        moments = column.cast(pa.int64()).to_pylist()
+        return pa.array([None if each is None else times.written(each, zone) for each in moments], pa.string())
+
+    columns = [written(each) if pa.types.is_timestamp(each.type) else each for each in table.columns]
+    return pa.table(columns, table.column_names)
 
 
 def write_graphml(graph: "nx.Graph[str]", file: BinaryIO) -> None:

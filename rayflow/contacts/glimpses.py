@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rayflow.contacts import review
 from rayflow.contacts.intervals import Presence, Ticks
 from rayflow.contacts.timeline import Timeline
 from rayflow.errors import NotFoundError, PrivateError
@@ -41,10 +42,15 @@ def glimpses(t: Timeline, place: str) -> list[Glimpse]:
 
 
 def _public(t: Timeline, rows: Ticks) -> Ticks:
-    """Without the visits made at about the time when the wearer was, or may have been, in a private room."""
+    """Without the visits made at about the time when the wearer was, or may have been, in a private room.
+
+    A room that may be one with a private room counts as private, until a curator says that they are two.
+    """
     v, private = t.visits, np.flatnonzero([room.private and room.into is None for room in t.rooms.all])
     if not len(private):
         return rows
+    pairs = ([t.rooms.by_id(room) for room in each["ids"]] for each in review.queue(t) if each["kind"] == "same")
+    private = np.concatenate([private, *(pair for pair in pairs if np.isin(pair, private).any())])
     there = t.index.during(private, v.start[rows].min() - DOORWAY, v.end[rows].max() + DOORWAY)
     near = Presence(there.person, there.start - DOORWAY, there.end + DOORWAY)
     return np.compress(near.during(v.person[rows], v.start[rows], v.end[rows]) == 0, rows)

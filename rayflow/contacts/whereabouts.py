@@ -54,7 +54,7 @@ def headcounts(t: Timeline, start: int, end: int, zone: tzinfo | None) -> Headco
         return Headcounts(moments=[], rooms={})
     first, last = int(found.start.min()), int(found.end.max())
     step = next(each * 1000 for each in STEP_SECONDS if last - first <= MOST_MOMENTS * each * 1000)
-    moments = np.arange(-(-first // step) * step, last, step)
+    moments = np.arange(-(-first // step) * step if step > 1000 else first, last, step)
 
     pairs, pair = np.unique((found.room.astype(np.int64) << 32) + found.person, return_inverse=True)
     there = Presence(pair, found.start, found.end)  # so that someone both filmed and listed counts once

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from rayflow.errors import ModelError
 from rayflow.footage.pictures import Pixels
 from rayflow.store.tables import EMBEDDING_LENGTH
+from rayflow.vision import torchvision  # noqa: F401
 from rayflow.vision.inference import batches, fastest_precision, standardised
 from rayflow.vision.weights import Weights
 

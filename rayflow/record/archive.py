@@ -1,5 +1,6 @@
 """Ask a store questions. The command line and the service answer through this class too."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime, timedelta
@@ -190,10 +191,10 @@ class Archive:
         """Where in the footage one of a place's pictures is, counting from 1. It is audited as seen."""
         wearers: list[str | None] = []
         with self._asking("picture", wearers) as details:
+            details |= {"place": fold(place) if re.fullmatch(r"place-\d+", fold(place)) else None, "number": number}
             if not 1 <= number <= len(found := glimpses(self._timeline, place)):
                 raise NotFoundError(f"There is no picture {number} of this place. It has {len(found)}.")
             wearers.append((glimpse := found[number - 1]).person)
-            details |= {"place": fold(place), "number": number}
             own = (pc.field("fingerprint") == glimpse.fingerprint) & pc.field("status").isin(IN_THE_MAP)
             return catalogue.from_table(self._state.recordings.filter(own))[0], glimpse
 

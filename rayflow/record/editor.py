@@ -80,6 +80,7 @@ class Editor:
     def set_private(self, room: str, private: bool = True) -> Made:
         state = self._current()
         parts = [state.rooms.all[part].id for part in np.flatnonzero(state.rooms.whole == state.rooms.find(room))]
+        parts = parts if private else [room_id(state, room)]  # a toilet that was merged by mistake keeps its mark
         return self._make(state, changes.SetPrivate.of(rooms=parts, private=private))
 
     def set_rule(self, name: str, **fields: object) -> Made:

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from rayflow.contacts import network, occupancy, usage
 from rayflow.contacts.chain import Onward
-from rayflow.contacts.export import Format, to_networkx, write_csv, write_graphml
+from rayflow.contacts.export import Format, in_zone, to_networkx, write_csv, write_graphml
 from rayflow.contacts.question import ExportQuestion
 from rayflow.contacts.timeline import Timeline
 from rayflow.errors import QueryError
@@ -92,7 +92,10 @@ class Export:
             case "parquet":
                 return partial(pq.write_table, self.table(what))
             case "csv":
-                return partial(write_csv, self.table(what), bare=what == "sociopatterns")
+                table = self.table(what)
+                if self._of_case and what != "visits":  # quarantine is counted from these dates
+                    table = in_zone(table, self._chain.answer.zone)
+                return partial(write_csv, table, bare=what == "sociopatterns")
         raise QueryError(f"There is no format {form!r}. There are {', '.join(get_args(Format))}.")
 
     def caveats(self, what: What) -> list[str]:

@@ -30,5 +30,6 @@ class Preview:
 
     def _effect(self, change: Change) -> Effect:
         step_aside()
-        self._auditor.note(f"preview: {change.kind}")
-        return effect(self._state.timeline, self._state.supposing(change).timeline)
+        found = effect(self._state.timeline, self._state.supposing(change).timeline)
+        self._auditor.note(f"preview: {change.kind}", sorted({pair["case"] for pair in found["pairs"]}))
+        return found

@@ -54,7 +54,7 @@ class SetLinger(Form):
 
 class SetPrivate(Form):
     kind: Literal["private"] = "private"
-    rooms: list[str]  # all parts of a merged room, so that undoing the merge bares none
+    rooms: list[str]  # when marking, all parts of a merged room, so that undoing the merge bares none
     private: bool
 
 

@@ -7,12 +7,12 @@ from typing import Any
 import cv2
 import numpy as np
 import torch
+import transformers
 from torch import Tensor, nn
-from transformers import CLIPTokenizer, OwlViTForObjectDetection
-from transformers.utils import logging
 
 from rayflow.errors import ModelError
 from rayflow.footage.pictures import Pixels
+from rayflow.vision import torchvision  # noqa: F401
 from rayflow.vision.boxes import Boxes
 from rayflow.vision.inference import fastest_precision
 from rayflow.vision.layers import linear
@@ -22,10 +22,10 @@ CLIP_MEAN, CLIP_DEVIATION = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.
 
 class Detector:
     def __init__(self, folder: Path, prompts: Sequence[str], device: str = "cpu") -> None:
-        logging.disable_progress_bar()
+        transformers.logging.disable_progress_bar()
         try:
-            model: Any = OwlViTForObjectDetection.from_pretrained(folder, local_files_only=True)
-            self.tokenizer = CLIPTokenizer.from_pretrained(folder, local_files_only=True)
+            model: Any = transformers.OwlViTForObjectDetection.from_pretrained(folder, local_files_only=True)
+            self.tokenizer = transformers.CLIPTokenizer.from_pretrained(folder, local_files_only=True)
         except Exception as error:  # a damaged file fails in safetensors, JSON or torch, which share no base
             raise ModelError(f"The detector in {folder} can't be loaded: {error}") from error
         self.model = model.to(device).requires_grad_(False)

@@ -44,10 +44,10 @@ export function useTask(key, task, { again = 0 } = {}) {
   return outcome.key === key ? outcome : {};
 }
 
-/** With no path, nothing is asked. */
-export function useGet(path, fields = {}) {
+/** With no path, nothing is asked. It is asked again when the `occasion` changes. */
+export function useGet(path, fields = {}, occasion = "") {
   const address = path && `${path}?${queryOf(fields)}`;
-  return useTask(address, (signal) => json(address, { signal }), { again: useEvent("reload") });
+  return useTask(address, (signal) => json(address, { signal }), { again: `${useEvent("reload")} ${occasion}` });
 }
 
 export async function download(path, fields, name) {

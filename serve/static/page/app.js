@@ -2,6 +2,7 @@
 import { useGet } from "./api.js";
 import { Archive } from "./archive.js";
 import { Curate } from "./curate/curate.js";
+import "./focus.js";
 import { html, render, useEffect, useRef } from "./lib.js";
 import { MapView } from "./map/map.js";
 import { Await, Empty, Field, formFields } from "./parts.js";
@@ -18,8 +19,8 @@ const VIEWS = new Map([
 
 const Brand = () => html`<span class="brand"><img src="static/icon.svg" alt="" />rayflow</span>`;
 
-const SignIn = () => html`
-  <main class="sign-in">
+const SignIn = () =>
+  html` <main class="sign-in">
     <form class="card" onSubmit=${(event) => signIn(formFields(event).token.trim())}>
       <${Brand} />
       <h1>Sign in</h1>
@@ -34,11 +35,12 @@ const Lost = () =>
   html`<${Empty} title="There is no such view">Check the link, or <a href=${linkTo("trace")}>start a trace</a>.<//>`;
 
 function SignedIn() {
-  const [{ view, fields }, site, main] = [useRoute(), useGet("site"), useRef()];
+  const { view, fields } = useRoute();
+  const site = useGet("site", {}, view);
+  const main = useRef();
   const [title, View] = VIEWS.get(view) ?? ["Not found", Lost];
   useEffect(() => void (document.title = `${title} · rayflow`), [title]); // no name, since browsers keep titles
-  return html`
-    <button class="skip" onClick=${() => main.current.focus()}>Skip to content</button>
+  return html` <button class="skip" onClick=${() => main.current.focus()}>Skip to content</button>
     <header class="top">
       <${Brand} />
       <nav aria-label="Views">
@@ -46,9 +48,8 @@ function SignedIn() {
       </nav>
       ${
         site.data &&
-        html`
-        <span class="zone">Times in ${site.data.timezone ?? "UTC (no site zone is set)"}</span>
-        <span class="holder">${site.data.holder}</span>`
+        html` <span class="zone">Times in ${site.data.timezone ?? "UTC (no site zone is set)"}</span>
+          <span class="holder">${site.data.holder}</span>`
       }
       <button class="quiet" onClick=${signOut}>Sign out</button>
     </header>

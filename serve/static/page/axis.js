@@ -10,13 +10,12 @@ export function TimeAxis({ x, y, zone }) {
     .map((tick) => tick - offset);
   const label = end - start > DAY ? when : (iso) => clock(iso).slice(0, ticks[1] - ticks[0] < MINUTE ? 8 : 5);
   const anchor = (at) => (at < left + 30 ? "start" : at > right - 30 ? "end" : "middle");
-  return html`
-    <g class="axis" transform="translate(0 ${y})">
-      <line x1=${left} x2=${right} />
-      ${ticks.map(
-        (tick) => html`
-        <line x1=${x(tick)} x2=${x(tick)} y2="4" />
-        <text x=${x(tick)} y="22" text-anchor=${anchor(x(tick))}>${label(wall(tick))}</text>`,
-      )}
-    </g>`;
+  return html` <g class="axis" transform="translate(0 ${y})">
+    <line x1=${left} x2=${right} />
+    ${ticks.map(
+      (tick) =>
+        html` <line x1=${x(tick)} x2=${x(tick)} y2="4" />
+          <text x=${x(tick)} y="22" text-anchor=${anchor(x(tick))}>${label(wall(tick))}</text>`,
+    )}
+  </g>`;
 }

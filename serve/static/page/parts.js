@@ -6,17 +6,21 @@ import { byName } from "./words.js";
 /** The service puts commands between backticks. */
 export const Message = ({ text }) => text.split("`").map((part, n) => (n % 2 ? html`<code>${part}</code>` : part));
 
-export const Empty = ({ title, children }) => html`<div class="empty"><h2>${title}</h2><p>${children}</p></div>`;
+export const Empty = ({ title, children }) =>
+  html`<div class="empty">
+    <h2>${title}</h2>
+    <p>${children}</p>
+  </div>`;
 
-export const NoVisits = () => html`
-  <${Empty} title="The record has no visits yet">
+export const NoVisits = () =>
+  html` <${Empty} title="The record has no visits yet">
     Add footage with <code>rayflow run</code>, or a bed list with <code>rayflow import visits</code>.
   <//>`;
 
-export const Failure = ({ error, advice }) => html`
-  <div class="notice failure" role="alert">
-    <p><${Message} text=${error.message} /> ${error.status < 500 && advice}</p>
-    ${!(error.status < 500) && html`<button onClick=${reload}>Try again</button>`}
+export const Failure = ({ error, advice }) =>
+  html` <div class="notice failure" role="alert">
+    <p><${Message} text=${error.message} /> ${[404, 422].includes(error.status) && advice}</p>
+    ${(error.status === 409 || !(error.status < 500)) && html`<button onClick=${reload}>Try again</button>`}
   </div>`;
 
 export const Loading = ({ children }) => html`<p class="loading" role="status">${children}…</p>`;
@@ -24,11 +28,17 @@ export const Loading = ({ children }) => html`<p class="loading" role="status">$
 /** Its child is a function of the data. */
 export function Await({ of, doing, advice, children }) {
   if (of.error) return html`<${Failure} error=${of.error} advice=${advice} />`;
-  return of.data ? children(of.data) : html`<${Loading}>${doing}<//>`;
+  return of.data
+    ? [children].flat().find((child) => child instanceof Function)(of.data)
+    : html`<${Loading}>${doing}<//>`;
 }
 
-export const Field = ({ label, ...input }) =>
-  html`<label class="field"><span>${label}</span><input ...${input} /></label>`;
+/** The box takes a `given` value each time that changes, and is the user's in between. */
+export function Field({ label, given = "", ...input }) {
+  const ref = useRef();
+  useLayoutEffect(() => void (ref.current.value.trim() === given || (ref.current.value = given)), [given]);
+  return html`<label class="field"><span>${label}</span><input ref=${ref} ...${input} /></label>`;
+}
 
 /** A box that suggests names. `onPick` gets one as soon as it is chosen, and "" when the box is cleared. */
 export function Picker({ names, onPick, ...field }) {
@@ -38,7 +48,13 @@ export function Picker({ names, onPick, ...field }) {
     [names],
   );
   const onChange = onPick && ((event) => onPick(event.target.value.trim()));
-  return html`<${Field} list=${id} autocomplete="off" spellcheck=${false} onChange=${onChange} ...${field} />${options}`;
+  return html`<${Field}
+      list=${id}
+      autocomplete="off"
+      spellcheck=${false}
+      onChange=${onChange}
+      ...${field}
+    />${options}`;
 }
 
 export function formFields(event) {
@@ -64,7 +80,9 @@ export function useAction() {
     busy: state.busy,
     failure:
       state.error &&
-      html`<p class="notice failure" role="alert"><span><${Message} text=${state.error.message} /></span></p>`,
+      html`<p class="notice failure" role="alert">
+        <span><${Message} text=${state.error.message} /></span>
+      </p>`,
   };
 }
 
@@ -106,14 +124,20 @@ export function sorted(rows, columns, sort = "") {
   return [...rows].sort((a, b) => sign * compare(value(a), value(b)));
 }
 
-export const SortingHead = ({ columns, sort, onSort }) => html`
-  <thead><tr>${columns.map(({ key, title, kind }) => {
-    const order = { [key]: "ascending", [`-${key}`]: "descending" }[sort];
-    const descending = order ? order === "ascending" : kind === "amount";
-    return html`<th scope="col" class=${kind} aria-sort=${order}>
-      <button onClick=${() => onSort(descending ? `-${key}` : key)}>${title}</button>
-    </th>`;
-  })}</tr></thead>`;
+export const SortingHead = ({ columns, sort, onSort }) =>
+  html` <thead>
+    <tr>
+      ${columns.map(({ key, title, kind }) => {
+        const order = { [key]: "ascending", [`-${key}`]: "descending" }[sort];
+        const descending = order ? order === "ascending" : kind === "amount";
+        return html`<th scope="col" class=${kind} aria-sort=${order}>
+          <button onClick=${() => onSort(descending ? `-${key}` : key)}>${title}</button>
+        </th>`;
+      })}
+    </tr>
+  </thead>`;
 
-export const Key = ({ items }) => html`
-  <ul class="key">${Object.entries(items).map(([kind, text]) => html`<li><i class="swatch ${kind}" />${text}</li>`)}</ul>`;
+export const Key = ({ items }) =>
+  html` <ul class="key">
+    ${Object.entries(items).map(([kind, text]) => html`<li><i class="swatch ${kind}" />${text}</li>`)}
+  </ul>`;

@@ -14,10 +14,11 @@ export function Curate({ site, fields }) {
   const allowed = site.role !== "tracer";
   const [building, doubts] = [useGet(allowed && "rooms"), useGet(allowed && "review")];
   if (!allowed)
-    return html`<${Empty} title="Only curators can change rooms">Your token is a tracer’s. Ask whoever runs rayflow here for a curator’s.<//>`;
+    return html`<${Empty} title="Only curators can change rooms"
+      >Your token is a tracer’s. Ask whoever runs rayflow here for a curator’s.<//
+    >`;
   if (!site.first) return html`<${NoVisits} />`;
-  return html`
-    <h1 class="unseen">Curate</h1>
+  return html` <h1 class="unseen">Curate</h1>
     <${Await} of=${building.data ? doubts : building} doing="Weighing the doubts">
       ${(data) => html`<${Desk} rooms=${building.data.rooms} doubts=${data} site=${site} fields=${fields} />`}
     <//>`;
@@ -47,11 +48,18 @@ function Desk({ rooms, doubts, site, fields }) {
   }
   const desk = { site, rooms, doubt, propose, make: (what) => run(() => make(what)) };
   const undo = () => desk.make({ path: `changes/${last.id}/undo`, done: "Undone." });
-  return html`
-    <div class="beside first">
+  return html` <div class="beside first">
       <aside class="card"><${Queue} ...${{ rooms, doubts, room, other }} /></aside>
       <div>
-        <div role="status">${last && html`<div class="notice done"><p>${last.done}</p>${last.id && html`<button onClick=${undo}>Undo</button>`}</div>`}</div>
+        <div class="outcome" role="status">
+          ${
+            last &&
+            html`<div class="notice done">
+              <p>${last.done}</p>
+              ${last.id && html`<button onClick=${undo}>Undo</button>`}
+            </div>`
+          }
+        </div>
         ${failure}
         <section class="card work" ref=${work} tabindex="-1">
           ${room && other && html`<${Pair} key=${room.id + other.id} room=${room} other=${other} ...${desk} />`}
@@ -74,25 +82,37 @@ function Queue({ rooms, doubts, room, other }) {
     ),
     10,
   );
-  return html`
-    <h2>To review <span class="tally">${doubts.length}</span></h2>
+  return html` <h2>To review <span class="tally">${doubts.length}</span></h2>
     ${!doubts.length && html`<p class="hint">No room is in doubt.</p>`}
-    <ul class="rows stacked" aria-label="To review">${first.map(
-      ({ kind, rooms: names, ids, seconds, share }) => html`
-      <li><a href=${linkTo("curate", { room: ids[0], with: ids[1] })} aria-current=${ids[0] === room?.id && ids[1] === other?.id}>
-        <span>${names.join(" and ")}</span>
-        <small>${QUESTIONS[kind]} ${duration(seconds)}${kind !== "unmapped" && ` in doubt (${percent(share)})`}</small>
-      </a></li>`,
-    )}
-    </ul>${moreDoubts}
+    <ul class="rows stacked" aria-label="To review">
+      ${first.map(
+        ({ kind, rooms: names, ids, seconds, share }) =>
+          html` <li>
+            <a
+              href=${linkTo("curate", { room: ids[0], with: ids[1] })}
+              aria-current=${ids[0] === room?.id && ids[1] === other?.id}
+            >
+              <span>${names.join(" and ")}</span>
+              <small
+                >${QUESTIONS[kind]} ${duration(seconds)}${kind !== "unmapped" && ` in doubt (${percent(share)})`}</small
+              >
+            </a>
+          </li>`,
+      )}
+    </ul>
+    ${moreDoubts}
     <h2>All rooms <span class="tally">${rooms.length}</span></h2>
     <${Field} label="Find a room" type="search" onInput=${({ target }) => setSearch(target.value)} />
     ${!found.length && html`<p class="hint">No room’s name has that in it.</p>`}
-    <ul class="rows" aria-label="All rooms">${found.map(
-      (each) => html`
-      <li><a href=${linkTo("curate", { room: each.id })} aria-current=${each === room && !other}>
-        <span>${each.room}</span><small>${each.private && "private · "}${duration(each.seconds)}</small>
-      </a></li>`,
-    )}
-    </ul>${moreRooms}`;
+    <ul class="rows" aria-label="All rooms">
+      ${found.map(
+        (each) =>
+          html` <li>
+            <a href=${linkTo("curate", { room: each.id })} aria-current=${each === room && !other}>
+              <span>${each.room}</span><small>${each.private && "private · "}${duration(each.seconds)}</small>
+            </a>
+          </li>`,
+      )}
+    </ul>
+    ${moreRooms}`;
 }

@@ -3,6 +3,7 @@ import { useGet } from "../api.js";
 import { html } from "../lib.js";
 import { Await, useMore } from "../parts.js";
 import { count, fullTime, wallClock } from "../words.js";
+import { UNVEILING } from "./proposal.js";
 
 function inWords(change, name) {
   switch (change.kind) {
@@ -32,22 +33,32 @@ export function History({ rooms, zone, propose }) {
     .map((each) => ({ ...each, text: inWords(each.change, name) }))
     .filter((each) => each.text);
   const [latest, more] = useMore(all.reverse(), 5);
-  const undo = ({ id, text }) =>
-    propose({ title: `Undo this? ${text}`, verb: "Undo", path: `changes/${id}/undo`, done: `Undone: ${text}.` });
-  return html`
-    <section class="card" aria-label="Changes">
-      <h2>Changes</h2>
-      <${Await} of=${changes} doing="Reading the changes">${() => html`
-        ${!all.length && html`<p class="hint">None yet. Each change is listed here, and can be undone.</p>`}
-        <ul class="rows">${latest.map(
-          (each) => html`
-          <li key=${each.id}><div>
-            <span>${each.undone ? html`<s>${each.text}</s>` : each.text}</span>
-            <small>${fullTime(wallClock(zone)(Date.parse(each.time)))}</small>
-            ${each.undone ? html`<small>undone</small>` : html`<button class="quiet" onClick=${() => undo(each)}>Undo…</button>`}
-          </div></li>`,
-        )}
-        </ul>${more}`}
-      <//>
-    </section>`;
+  const undo = ({ id, text, change }) =>
+    propose({
+      title: `Undo this? ${text}`,
+      verb: "Undo",
+      warning: change.private && UNVEILING,
+      path: `changes/${id}/undo`,
+      done: `Undone: ${text}.`,
+    });
+  return html` <section class="card" aria-label="Changes">
+    <h2>Changes</h2>
+    <${Await} of=${changes} doing="Reading the changes"
+      >${() =>
+        html` ${!all.length && html`<p class="hint">None yet. Each change is listed here, and can be undone.</p>`}
+          <ul class="rows">
+            ${latest.map(
+              (each) =>
+                html` <li key=${each.id}>
+                  <div>
+                    <span>${each.undone ? html`<s>${each.text}</s>` : each.text}</span>
+                    <small>${fullTime(wallClock(zone)(Date.parse(each.time)))}</small>
+                    ${each.undone ? html`<small>undone</small>` : html`<button class="quiet" onClick=${() => undo(each)}>Undo…</button>`}
+                  </div>
+                </li>`,
+            )}
+          </ul>
+          ${more}`}
+    <//>
+  </section>`;
 }

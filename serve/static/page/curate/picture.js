@@ -17,10 +17,9 @@ export function Picture({ place, number }) {
   });
   useEffect(() => () => data && URL.revokeObjectURL(data.source), [data]);
   if (error && Number(number) > 1 && error.status < 500) return null; // the first says why
-  return html`
-    <figure aria-busy=${!data && !error}>
-      ${data && html`<img src=${data.source} alt="${place}, picture ${number}" />`}
-      ${data?.whole && html`<figcaption>Blurred whole until someone runs <code>rayflow fetch</code> on the server.</figcaption>`}
-      ${!data && html`<figcaption>${error ? html`<${Message} text=${error.message} />` : "Decoding…"}</figcaption>`}
-    </figure>`;
+  return html` <figure aria-busy=${!data && !error}>
+    ${data && html`<img src=${data.source} alt="${place}, picture ${number}" />`}
+    ${data?.whole && html`<figcaption>Blurred whole until someone runs <code>rayflow fetch</code> on the server.</figcaption>`}
+    ${!data && html`<figcaption>${error ? html`<${Message} text=${error.message} />` : "Decoding…"}</figcaption>`}
+  </figure>`;
 }

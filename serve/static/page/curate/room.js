@@ -5,6 +5,7 @@ import { Await, Field, Picker, formFields, useMore } from "../parts.js";
 import { adjust, linkTo } from "../route.js";
 import { count, duration, people, percent } from "../words.js";
 import { Picture } from "./picture.js";
+import { UNVEILING } from "./proposal.js";
 
 const PICTURES = 3;
 const use = (each) => `${duration(each.seconds)} · ${people(each.people)}`;
@@ -36,13 +37,14 @@ export function Pair({ room, other, doubt, propose, make }) {
     });
   const part = () =>
     make({ path: "rooms/confirm", body: { rooms }, done: `${room.room} and ${other.room} stay apart.`, then: {} });
-  return html`
-    <h2>Are these one room?</h2>
+  return html` <h2>Are these one room?</h2>
     <p class="hint">
       ${doubt && `Visits of ${duration(doubt.seconds)} could be in either: ${percent(doubt.share)} of the smaller one’s time. `}
       Merge them if they share air. Rooms that only look alike stay apart.
     </p>
-    <div class="pair">${[room, other].map((each) => html`<${Side} room=${each} />`)}</div>
+    <div class="pair">
+      ${[room, other].map((each) => html`<${Side} room=${each} veiled=${room.private || other.private} />`)}
+    </div>
     <${Fine} />
     <div class="actions">
       <button class="primary" onClick=${merge}>Merge…</button>
@@ -50,18 +52,19 @@ export function Pair({ room, other, doubt, propose, make }) {
     </div>`;
 }
 
-function Side({ room }) {
+function Side({ room, veiled }) {
   const [inside, places] = usePlaces(room);
-  return html`
-    <div>
-      <h3><a href=${linkTo("curate", { room: room.id })}>${room.room}</a> <small>${use(room)}</small></h3>
-      <${NoPictures} room=${room} />
-      <${Await} of=${inside} doing="Opening the room">${() =>
-        !room.private &&
-        html`
-        <div class="pictures">${places.slice(0, 4).map(({ place }) => html`<${Picture} key=${place} place=${place} number="1" />`)}</div>`}
-      <//>
-    </div>`;
+  return html` <div>
+    <h3><a href=${linkTo("curate", { room: room.id })}>${room.room}</a> <small>${use(room)}</small></h3>
+    <${NoPictures} room=${room} />
+    <${Await} of=${inside} doing="Opening the room"
+      >${() =>
+        !veiled &&
+        html` <div class="pictures">
+          ${places.slice(0, 4).map(({ place }) => html`<${Picture} key=${place} place=${place} number="1" />`)}
+        </div>`}
+    <//>
+  </div>`;
 }
 
 export function Room({ room, rooms, site, doubt, propose, make }) {
@@ -89,7 +92,10 @@ export function Room({ room, rooms, site, doubt, propose, make }) {
     if (event.target.reportValidity()) adjust({ room: room.id, with: found.id }, { step: true });
   }
   const hide = () =>
-    make({
+    (room.private ? propose : make)({
+      title: `Stop keeping ${room.room} private?`,
+      verb: "Stop",
+      warning: UNVEILING,
       path: "rooms/private",
       body: { room: room.id, private: !room.private },
       done: `${room.room} is ${room.private ? "no longer" : "now"} private.`,
@@ -109,8 +115,7 @@ export function Room({ room, rooms, site, doubt, propose, make }) {
   const toggle = (place) =>
     choose(chosen.includes(place) ? chosen.filter((each) => each !== place) : [...chosen, place]);
 
-  return html`
-    <header class="split">
+  return html` <header class="split">
       <h2>${room.room} <small>${use(room)}</small></h2>
       <div class="actions">
         <a href=${linkTo("map", stay)}>See on the map</a>
@@ -119,19 +124,26 @@ export function Room({ room, rooms, site, doubt, propose, make }) {
     </header>
     ${
       doubt &&
-      html`
-      <div class="notice warning">
-        <p>${
-          doubt.kind === "mixed"
-            ? "The map is unsure of this room. If its pictures show two rooms, split off the places of one."
-            : "Camera wearers here are missed until it is merged with its room on the map."
-        }</p>
+      html` <div class="notice warning">
+        <p>
+          ${
+            doubt.kind === "mixed"
+              ? "The map is unsure of this room. If its pictures show two rooms, split off the places of one."
+              : "Camera wearers here are missed until it is merged with its room on the map."
+          }
+        </p>
         <button onClick=${confirm}>It is right as it is</button>
       </div>`
     }
     <div class="pair">
       <form class="row" onSubmit=${rename}>
-        <${Field} key=${room.room} label="Name" name="name" required placeholder="Such as Ward 3, bay 2" defaultValue=${room.room === room.id ? "" : room.room} />
+        <${Field}
+          label="Name"
+          name="name"
+          required
+          placeholder="Such as Ward 3, bay 2"
+          given=${room.room === room.id ? "" : room.room}
+        />
         <button>Rename</button>
       </form>
       <form class="row" onSubmit=${compare} onInput=${({ target }) => target.setCustomValidity("")}>
@@ -140,30 +152,41 @@ export function Room({ room, rooms, site, doubt, propose, make }) {
       </form>
     </div>
     <${NoPictures} room=${room} />
-    <${Await} of=${inside} doing="Opening the room">${() =>
-      all.length > 0 &&
-      html`
-      <h3>Places <span class="tally">${all.length}</span></h3>
-      <ul class="places">${places.map(
-        (each) => html`
-        <li key=${each.place}>
-          <label class="check">
-            <input type="checkbox" checked=${chosen.includes(each.place)} onChange=${() => toggle(each.place)} />
-            <span>${each.place}<small>${use(each)}</small></span>
-          </label>
-          ${
-            !room.private &&
-            html`
-            <div class="pictures">${d3.range(Math.min(PICTURES, each.visits)).map((n) => html`<${Picture} place=${each.place} number=${n + 1} />`)}</div>`
-          }
-        </li>`,
-      )}
-      </ul>
-      ${more}
-      ${!room.private && html`<${Fine} />`}
-      <form class="row splitting" onSubmit=${split}>
-        <${Field} label="To split the room, tick the places that belong to another" name="name" placeholder="The new room’s name, if you know it" />
-        <button disabled=${!moving.length || moving.length === all.length}>Split off ${count(moving.length, "place")}…</button>
-      </form>`}
+    <${Await} of=${inside} doing="Opening the room"
+      >${() =>
+        all.length > 0 &&
+        html` <h3>Places <span class="tally">${all.length}</span></h3>
+          <ul class="places">
+            ${places.map(
+              (each) =>
+                html` <li key=${each.place}>
+                  <label class="check">
+                    <input
+                      type="checkbox"
+                      checked=${chosen.includes(each.place)}
+                      onChange=${() => toggle(each.place)}
+                    />
+                    <span>${each.place}<small>${use(each)}</small></span>
+                  </label>
+                  ${
+                    !room.private &&
+                    html` <div class="pictures">
+                      ${d3.range(Math.min(PICTURES, each.visits)).map((n) => html`<${Picture} place=${each.place} number=${n + 1} />`)}
+                    </div>`
+                  }
+                </li>`,
+            )}
+          </ul>
+          ${more} ${!room.private && html`<${Fine} />`}
+          <form class="row splitting" onSubmit=${split}>
+            <${Field}
+              label="To split the room, tick the places that belong to another"
+              name="name"
+              placeholder="The new room’s name, if you know it"
+            />
+            <button disabled=${!moving.length || moving.length === all.length}>
+              Split off ${count(moving.length, "place")}…
+            </button>
+          </form>`}
     <//>`;
 }

@@ -75,62 +75,75 @@ export function Graph({ plan, counts, most, open, inside, path, onOpen }) {
     crowding(most),
     d3.scaleSqrt([0, d3.max(plan.links, (link) => link.count)], [0.75, plan.nodes.length > 100 ? 2 : 4]),
   ];
-  return html`
-    <div class="graph" ref=${box}>
-      <svg ref=${svg} role="group" aria-label="Rooms, and the passages between them">
-        <marker id="arrow" viewBox="0 0 10 10" refX="8" refY="5" markerWidth="4" markerHeight="4" orient="auto"><path d="M0 0 10 5 0 10z" /></marker>
-        ${
-          view &&
-          plan.links.map(
-            ({ source, target: end, count }) => html`
-          <line class="passage" stroke-width=${weight(count)} x1=${view.applyX(source.x)} y1=${view.applyY(source.y)} x2=${view.applyX(end.x)} y2=${view.applyY(end.y)} />`,
-          )
-        }
-        ${rooms.map((room) => {
-          const [count, isOpen] = [counts(room.room), room.id === open?.id];
-          const toggle = () => onOpen(isOpen ? null : room.id);
-          return html`
-            <g key=${room.id} class="room ${isOpen ? "open" : ""} ${room.on_map ? "" : "listed"}" transform="translate(${room.x} ${room.y})"
-              role="button" tabindex=${plan.nodes.length > MOST_TAB_STOPS ? -1 : 0} aria-expanded=${isOpen} aria-label="${room.room}, ${people(count)}"
-              onClick=${toggle} onKeyDown=${(event) => ["Enter", " "].includes(event.key) && (event.preventDefault(), toggle())}>
-              <title>${room.room}: ${people(count)} now, ${duration(room.seconds)} in all</title>
-              <circle r=${room.r} style=${{ fill: count && !isOpen ? colour(count) : undefined }} />
-              ${isOpen && inside && html`<${Places} inside=${inside} radius=${room.r} />`}
-              ${!isOpen && count > 0 && room.r > 8 && html`<text class="count ${d3.lab(colour(count)).l < 58 ? "light" : ""}" dy="0.35em">${count}</text>`}
-            </g>`;
-        })}
-        ${view && html`<${Moves} moves=${path.moves} find=${find} />`}
-        ${labelled(
-          d3.sort(rooms, (room) => -urgency(room)),
-          here,
-        ).map((room) => html`<text class="label" x=${room.x} y=${room.y + room.r + 15}>${short(room.room)}</text>`)}
-        ${
-          here &&
-          html`
-          <circle class="here" cx=${here.x} cy=${here.y} r=${here.r + 4} />
+  return html` <div class="graph" ref=${box}>
+    <svg ref=${svg} role="group" aria-label="Rooms, and the passages between them">
+      <marker id="arrow" viewBox="0 0 10 10" refX="8" refY="5" markerWidth="4" markerHeight="4" orient="auto">
+        <path d="M0 0 10 5 0 10z" />
+      </marker>
+      ${
+        view &&
+        plan.links.map(
+          ({ source, target: end, count }) =>
+            html` <line
+              class="passage"
+              stroke-width=${weight(count)}
+              x1=${view.applyX(source.x)}
+              y1=${view.applyY(source.y)}
+              x2=${view.applyX(end.x)}
+              y2=${view.applyY(end.y)}
+            />`,
+        )
+      }
+      ${rooms.map((room) => {
+        const [count, isOpen] = [counts(room.room), room.id === open?.id];
+        const toggle = () => onOpen(isOpen ? null : room.id);
+        return html` <g
+          key=${room.id}
+          class="room ${isOpen ? "open" : ""} ${room.on_map ? "" : "listed"}"
+          transform="translate(${room.x} ${room.y})"
+          role="button"
+          tabindex=${plan.nodes.length > MOST_TAB_STOPS ? -1 : 0}
+          aria-expanded=${isOpen}
+          aria-label="${room.room}, ${people(count)}"
+          onClick=${toggle}
+          onKeyDown=${(event) => ["Enter", " "].includes(event.key) && (event.preventDefault(), toggle())}
+        >
+          <title>${room.room}: ${people(count)} now, ${duration(room.seconds)} in all</title>
+          <circle r=${room.r} style=${{ fill: count && !isOpen ? colour(count) : undefined }} />
+          ${isOpen && inside && html`<${Places} inside=${inside} radius=${room.r} />`}
+          ${!isOpen && count > 0 && room.r > 8 && html`<text class="count ${d3.lab(colour(count)).l < 58 ? "light" : ""}" dy="0.35em">${count}</text>`}
+        </g>`;
+      })}
+      ${view && html`<${Moves} moves=${path.moves} find=${find} />`}
+      ${labelled(
+        d3.sort(rooms, (room) => -urgency(room)),
+        here,
+      ).map((room) => html`<text class="label" x=${room.x} y=${room.y + room.r + 15}>${short(room.room)}</text>`)}
+      ${
+        here &&
+        html` <circle class="here" cx=${here.x} cy=${here.y} r=${here.r + 4} />
           <text class="label walker" x=${here.x} y=${here.y - here.r - 11}>${short(path.person)}</text>`
-        }
-      </svg>
-      <div class="zoom">
-        <button aria-label="Zoom in" onClick=${() => scale(1.6)}>+</button>
-        <button aria-label="Zoom out" onClick=${() => scale(1 / 1.6)}>−</button>
-        <button onClick=${() => (open ? onOpen(null) : fit(whole))}>Whole building</button>
-      </div>
-    </div>`;
+      }
+    </svg>
+    <div class="zoom">
+      <button aria-label="Zoom in" onClick=${() => scale(1.6)}>+</button>
+      <button aria-label="Zoom out" onClick=${() => scale(1 / 1.6)}>−</button>
+      <button onClick=${() => (open ? onOpen(null) : fit(whole))}>Whole building</button>
+    </div>
+  </div>`;
 }
 
 function Places({ inside, radius }) {
   const { places, links } = useMemo(() => packPlaces(inside), [inside]);
-  return html`
-    ${links.map(([a, b]) => html`<line class="passage" x1=${a.x * radius} y1=${a.y * radius} x2=${b.x * radius} y2=${b.y * radius} />`)}
-    ${places.map(
-      ({ place, seconds, x, y, r }) => html`
-      <g class="place" transform="translate(${x * radius} ${y * radius})">
+  return html` ${links.map(([a, b]) => html`<line class="passage" x1=${a.x * radius} y1=${a.y * radius} x2=${b.x * radius} y2=${b.y * radius} />`)}
+  ${places.map(
+    ({ place, seconds, x, y, r }) =>
+      html` <g class="place" transform="translate(${x * radius} ${y * radius})">
         <title>${place}: ${duration(seconds)}</title>
         <circle r=${r * radius} />
         ${r * radius > 11 && html`<text dy="0.35em">${r * radius > 32 ? place : place.replace("place-", "")}</text>`}
       </g>`,
-    )}`;
+  )}`;
 }
 
 /** Each move is drawn once: strong if it has been made by now. */
@@ -142,6 +155,10 @@ function Moves({ moves, find }) {
     const rim = ({ x, y, r }, turn) =>
       `${x + (r + 2) * Math.cos(angle + turn)} ${y + (r + 2) * Math.sin(angle + turn)}`;
     const bend = `${(a.x + b.x) / 2 + (b.y - a.y) / 5} ${(a.y + b.y) / 2 - (b.x - a.x) / 5}`;
-    return html`<path class="move ${made ? "made" : ""}" d="M${rim(a, -0.4)}Q${bend} ${rim(b, Math.PI + 0.4)}" marker-end="url(#arrow)" />`;
+    return html`<path
+      class="move ${made ? "made" : ""}"
+      d="M${rim(a, -0.4)}Q${bend} ${rim(b, Math.PI + 0.4)}"
+      marker-end="url(#arrow)"
+    />`;
   });
 }

@@ -1,44 +1,49 @@
 // Whom the infection could have reached, as a tree.
-import { useGet } from "../api.js";
+import { download, useGet } from "../api.js";
 import { d3, html, useState } from "../lib.js";
-import { Await } from "../parts.js";
+import { Await, useAction } from "../parts.js";
 import { adjust, linkTo } from "../route.js";
-import { duration, number, people, when } from "../words.js";
+import { HOUR, duration, number, people, utc, when } from "../words.js";
 
 const [FIRST_BRANCHES, LATER_BRANCHES, ROW_PIXELS, CARD_SHARE] = [6, 2, 50, 0.8];
 
 export function Chain({ fields, question, answer }) {
   const hops = answer.by === "place" ? 1 : Number(fields.hops ?? 2);
   const chain = useGet("chains", { ...question, hops, all: true });
-  return html`
-    <section class="card chain" aria-label="Onward chain">
-      <header class="split">
-        <h3>Onward chain</h3>
+  const { run, failure } = useAction();
+  const save = () => run(() => download("exports/edges", { ...question, hops }, "chain.csv"));
+  return html` <section class="card chain" aria-label="Onward chain">
+    <header class="split">
+      <h3>Onward chain</h3>
+      <div class="actions screen">
         ${
           answer.by !== "place" &&
-          html`
-          <label class="field inline screen"><span>Steps</span>
+          html` <label class="field inline screen"
+            ><span>Steps</span>
             <select value=${hops} onChange=${(event) => adjust({ hops: event.target.value })}>
               ${[1, 2, 3, 4].map((each) => html`<option>${each}</option>`)}
             </select>
           </label>`
         }
-      </header>
-      <${Await} of=${chain} doing="Following the chain" advice="Try fewer steps, or a shorter period.">${(data) =>
+        <button onClick=${save}>Export chain</button>
+      </div>
+    </header>
+    ${failure}
+    <${Await} of=${chain} doing="Following the chain" advice="Try fewer steps, or a shorter period."
+      >${(data) =>
         data.steps.length
-          ? html`
-            <p class="hint">
-              Who could have been infected, by whom, and when at the earliest.${" "}
-              ${data.latent_hours > 0 && `Nobody passes it on within ${duration(3600 * data.latent_hours)} of their own exposure. `}
-              ${data.not_ruled_out > 0 && `${people(data.not_ruled_out)} outside the chain can’t be ruled out.`}
-            </p>
-            <${Tree} key=${hops} chain=${data} rule=${question.rule} />`
+          ? html` <p class="hint">
+                Who could have been infected, by whom, and when at the earliest.
+                ${data.latent_hours > 0 && `Nobody passes it on within ${duration(3600 * data.latent_hours)} of their own exposure. `}
+                ${data.not_ruled_out > 0 && `${people(data.not_ruled_out)} outside the chain can’t be ruled out.`}
+              </p>
+              <${Tree} key=${hops} chain=${data} question=${question} />`
           : html`<p class="hint">Nobody meets the rule, so there is no chain to follow.</p>`}
-      <//>
-    </section>`;
+    <//>
+  </section>`;
 }
 
-function Tree({ chain, rule }) {
+function Tree({ chain, question: { rule, linger } }) {
   const [widths, setWidths] = useState(new Map());
   const onward = d3.group(
     chain.steps,
@@ -73,7 +78,7 @@ function Tree({ chain, rule }) {
     top: `${middle(node)}px`,
     width: `${(100 * CARD_SHARE) / columns}%`,
   });
-  return html`
+  return html` ${root.leaves().some((node) => node.data.rest) && html`<p class="hint paper">Only part of the chain is drawn. Its export has everyone.</p>`}
     <ol class="hops">
       <li>${chain.case ? "The case" : "The room"}</li>
       ${chain.people_by_hop.map((count, n) => html`<li>Step ${n + 1} · ${people(count)}</li>`)}
@@ -85,13 +90,18 @@ function Tree({ chain, rule }) {
       ${root.descendants().map((node) => {
         const { person, source, exposed, room, rest, widen } = node.data;
         if (rest)
-          return html`<button class="node rest" style=${place(node)} onClick=${widen}>and ${number(rest)} more</button>`;
+          return html`<button class="node rest" style=${place(node)} onClick=${widen}>
+            and ${number(rest)} more
+          </button>`;
         if (!node.parent) return html`<div class="node root" style=${place(node)}><b>${person}</b></div>`;
-        return html`
-          <a class="node" style=${place(node)} href=${linkTo("trace", { case: person, rule, from: exposed })}
-            title="${person}, exposed by ${source} in ${room}. Trace from then on.">
-            <b>${person}</b><small>${when(exposed)} · ${room}</small>
-          </a>`;
+        return html` <a
+          class="node"
+          style=${place(node)}
+          href=${linkTo("trace", { case: person, rule, linger, from: utc(Date.parse(exposed) + chain.latent_hours * HOUR) })}
+          title="${person}, exposed by ${source} in ${room}. Trace from when they could be infectious."
+        >
+          <b>${person}</b><small>${when(exposed)} · ${room}</small>
+        </a>`;
       })}
     </div>`;
 }

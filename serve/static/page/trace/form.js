@@ -2,8 +2,8 @@
 import { reload } from "../api.js";
 import { html, useState } from "../lib.js";
 import { Field, Picker, formFields } from "../parts.js";
-import { linkTo, queryOf } from "../route.js";
-import { count, duration } from "../words.js";
+import { linkTo } from "../route.js";
+import { count, duration, wallClock } from "../words.js";
 
 const DISEASES = new Map([
   ["covid", "COVID-19"],
@@ -20,62 +20,121 @@ export function ruleInWords({ least_minutes: least, within_hours: within, linger
   return `${amount} ${by === "place" ? "at the same spot" : "in the same room"}${linger ? `, or up to ${span(linger)} ${later}` : ""}`;
 }
 
+/** A time from a link as its box can show it. A date alone stands for a whole day. */
+function shown(given = "", zone, dayTime) {
+  const text = given
+    .trim()
+    .replace(/^(\d{4})(\d\d)(\d\d)/, "$1-$2-$3")
+    .replace(/^(.{10})[ t]/, "$1T");
+  if (text.length <= 10) return text && text + dayTime;
+  const hasOffset = /T.*[Z+-]/i.test(text) && Date.parse(text);
+  return (hasOffset ? wallClock(zone)(Date.parse(text)) : text.slice(0, 19)).replace(/^(.{16}):00$/, "$1");
+}
+
 export function TraceForm({ site, question }) {
   const [byRoom, setByRoom] = useState(Boolean(question.room));
-  const [rule, setRule] = useState(question.rule ?? "");
+  const [rule, setRule] = useState(question.rule?.trim().toLowerCase() ?? "");
+  const period = byRoom === Boolean(question.room) ? question : {}; // a room's hour must not narrow a person's trace
+  const times = {
+    from: shown(period.from, site.zone, "T00:00"),
+    to: shown(period.to, site.zone, "T23:59:59"),
+    onset: shown(question.onset, site.zone, "").slice(0, 10),
+  };
+  const backward = /^(1|t|true|y|yes|on)$/i.test(question.backward);
+  const hasMore = Boolean(question.linger || backward || (!byRoom && (times.from || times.to)));
 
+  /** A box holds no offset, so a time that was left alone is sent as it came. */
   function submit(event) {
     const { subject, ...fields } = formFields(event);
-    const same =
-      queryOf(question) ===
-      queryOf({ ...Object.fromEntries(Object.keys(question).map((name) => [name, ""])), ...fields });
-    if (same) reload();
+    for (const [name, time] of Object.entries(times)) if (time && fields[name] === time) fields[name] = question[name];
+    if (Object.keys(question).every((name) => (question[name] ?? "") === (fields[name] ?? ""))) reload();
     else location.hash = linkTo("trace", fields);
   }
-  const moment = (label, name, dayTime) => {
-    const value = question[name]?.length === 10 ? question[name] + dayTime : question[name]?.slice(0, 19);
-    return html`<${Field} type="datetime-local" step=${value?.length > 16 ? 1 : 60} required=${byRoom} defaultValue=${value} ...${{ label, name }} />`;
-  };
-  const period = html`${moment("From", "from", "T00:00")}${moment("To", "to", "T23:59:59")}`;
-  const choice = (text, isRoom) => html`
-    <label><input type="radio" name="subject" checked=${byRoom === isRoom} onChange=${() => setByRoom(isRoom)} />${text}</label>`;
+  const moment = (label, name) =>
+    html`<${Field}
+      type="datetime-local"
+      step=${times[name].length > 16 ? 1 : 60}
+      required=${byRoom}
+      given=${times[name]}
+      ...${{ label, name }}
+    />`;
+  const ends = html`${moment("From", "from")}${moment("To", "to")}`;
+  const choice = (text, isRoom) =>
+    html` <label
+      ><input
+        type="radio"
+        name="subject"
+        checked=${byRoom === isRoom}
+        onChange=${() => setByRoom(isRoom)}
+      />${text}</label
+    >`;
 
-  return html`
-    <form class="card question screen" onSubmit=${submit}>
-      <div class="row">
-        <div class="field">
-          <span id="subject">Start from</span>
-          <div class="choice" role="radiogroup" aria-labelledby="subject">${choice("A person", false)}${choice("A room", true)}</div>
+  return html` <form class="card question screen" onSubmit=${submit}>
+    <div class="row">
+      <div class="field">
+        <span id="subject">Start from</span>
+        <div class="choice" role="radiogroup" aria-labelledby="subject">
+          ${choice("A person", false)}${choice("A room", true)}
         </div>
-        ${
-          byRoom
-            ? html`<${Picker} key="room" label="Room" name="room" names=${site.rooms} defaultValue=${question.room} placeholder="Type a name" required />${period}`
-            : html`<${Picker} key="case" label="Person" name="case" names=${site.people} defaultValue=${question.case} placeholder="Type a name" required />`
-        }
-        <label class="field">
-          <span>Disease</span>
-          <select name="rule" value=${rule} onChange=${(event) => setRule(event.target.value)}>
-            ${["", ...Object.keys(site.rules)].map((name) => html`<option value=${name}>${disease(name)}</option>`)}
-          </select>
-        </label>
-        ${
-          !byRoom &&
-          html`<${Field} label="Onset date" name="onset" type="date" defaultValue=${question.onset}
-          disabled=${!rule} title=${rule ? undefined : "Choose a disease first"} />`
-        }
-        <button class="primary">Trace</button>
       </div>
-      <details open=${Boolean(question.linger || question.backward || (question.case && (question.from || question.to)))}>
-        <summary>More options</summary>
-        <div class="row">
-          ${!byRoom && period}
-          <${Field} label="Minutes that count after departure" name="linger" type="number" min="0" step="any"
-            defaultValue=${question.linger} placeholder=${site.rules[rule]?.linger_minutes ?? "Default"} />
-          <label class="check">
-            <input type="checkbox" name="backward" value="true" defaultChecked=${Boolean(question.backward)} />
-            Look for who could have infected the case
-          </label>
-        </div>
-      </details>
-    </form>`;
+      ${
+        byRoom
+          ? html`<${Picker}
+                key="room"
+                label="Room"
+                name="room"
+                names=${site.rooms}
+                given=${question.room}
+                placeholder="Type a name"
+                required
+              />${ends}`
+          : html`<${Picker}
+              key="case"
+              label="Person"
+              name="case"
+              names=${site.people}
+              given=${question.case}
+              placeholder="Type a name"
+              required
+            />`
+      }
+      <label class="field">
+        <span>Disease</span>
+        <select name="rule" value=${rule} onChange=${(event) => setRule(event.target.value)}>
+          ${["", ...Object.keys(site.rules)].map((name) => html`<option value=${name}>${disease(name)}</option>`)}
+        </select>
+      </label>
+      ${
+        !byRoom &&
+        html`<${Field}
+          label="Onset date"
+          name="onset"
+          type="date"
+          given=${times.onset}
+          disabled=${!rule}
+          title=${rule ? undefined : "Choose a disease first"}
+        />`
+      }
+      <button class="primary">Trace</button>
+    </div>
+    <details open=${hasMore}>
+      <summary>More options</summary>
+      <div class="row">
+        ${!byRoom && ends}
+        <${Field}
+          label="Minutes that count after departure"
+          name="linger"
+          type="number"
+          min="0"
+          step="any"
+          given=${question.linger}
+          placeholder=${site.rules[rule]?.linger_minutes ?? "Default"}
+        />
+        <label class="check">
+          <input type="checkbox" name="backward" value="true" defaultChecked=${backward} />
+          Look for who could have infected the case
+        </label>
+      </div>
+    </details>
+  </form>`;
 }

@@ -19,6 +19,9 @@ const [RANK, PERSON] = [
   { key: "person", title: "Person" },
 ];
 
+const rooms = (row) =>
+  html`<span class="screen">${some(row.rooms)}</span><span class="paper">${row.rooms.join(", ")}</span>`;
+
 function doubt({ possible, possible_seconds: more, uncertain_seconds: less, rivals }) {
   const cause = rivals.length ? `between ${some(rivals)}` : "as a camera had been put down";
   return `${possible ? `Possible: ${duration(more)} more` : `Likely: ${duration(less)}`} in doubt, ${cause}`;
@@ -40,7 +43,7 @@ export function listsOf(answer, gaps) {
     moment("first_exposed", "First"),
     moment("last_exposed", "Last"),
   ];
-  const columns = [...times, text("rooms", "Rooms", (row) => some(row.rooms))];
+  const columns = [...times, { key: "rooms", title: "Rooms", show: rooms }];
   const lists = [
     {
       id: "sure",
@@ -92,12 +95,12 @@ export function listsOf(answer, gaps) {
 
 export function Lists({ lists, ...context }) {
   return lists.map(
-    (list) => html`
-    <section class="card list ${list.id}" id=${list.id} key=${list.id} tabindex="-1" aria-label=${list.title}>
-      <h3>${list.title} <span class="tally">${number(list.count)}</span></h3>
-      <p class="hint">${list.count ? list.about : list.none}</p>
-      ${list.count > 0 && (list.pending ? html`<${Await} of=${list.pending} doing="Looking for gaps" />` : html`<${Table} list=${list} ...${context} />`)}
-    </section>`,
+    (list) =>
+      html` <section class="card list ${list.id}" id=${list.id} key=${list.id} tabindex="-1" aria-label=${list.title}>
+        <h3>${list.title} <span class="tally">${number(list.count)}</span></h3>
+        <p class="hint">${list.count ? list.about : list.none}</p>
+        ${list.count > 0 && (list.pending ? html`<${Await} of=${list.pending} doing="Looking for gaps" />` : html`<${Table} list=${list} ...${context} />`)}
+      </section>`,
   );
 }
 
@@ -111,21 +114,32 @@ function Table({ list: { id, rows, columns }, fields, ...context }) {
     const open = opens && each.person === fields.open;
     const name = opens ? html`<button class="opener" aria-expanded=${open}>${each.person}</button>` : each.person;
     if (!drawn && !open && n >= first) return null;
-    return html`
-      <tr key=${each.person} class=${[opens && "opens", open ? "open" : n >= first && !all && "paper"].filter(Boolean).join(" ")}
-        onClick=${() => opens && adjust({ open: open ? null : each.person })}>
+    return html` <tr
+        key=${each.person}
+        class=${[opens && "opens", open ? "open" : n >= first && !all && "paper"].filter(Boolean).join(" ")}
+        onClick=${() => opens && adjust({ open: open ? null : each.person })}
+      >
         ${columns.map(({ kind, show }) => (show ? html`<td class=${kind}>${show(each)}</td>` : html`<th scope="row">${name}</th>`))}
       </tr>
-      ${open && html`<tr class="detail"><td colspan=${columns.length}><${Timelines} person=${each.person} ...${context} /></td></tr>`}`;
+      ${
+        open &&
+        html`<tr class="detail">
+          <td colspan=${columns.length}><${Timelines} person=${each.person} ...${context} /></td>
+        </tr>`
+      }`;
   };
-  return html`
-    <div class="scroll"><table>
-      <${SortingHead} columns=${columns} sort=${sort} onSort=${(by) => adjust({ [`sort-${id}`]: by })} />
-      <tbody>${sorted(rows, columns, sort).map(row)}</tbody>
-    </table></div>
+  return html` <div class="scroll">
+      <table>
+        <${SortingHead} columns=${columns} sort=${sort} onSort=${(by) => adjust({ [`sort-${id}`]: by })} />
+        <tbody>
+          ${sorted(rows, columns, sort).map(row)}
+        </tbody>
+      </table>
+    </div>
     ${
       rows.length > first &&
-      html`
-      <button class="more screen" onClick=${() => setAll(!all)}>${all ? `Show the first ${first}` : `Show all ${number(rows.length)}`}</button>`
+      html` <button class="more screen" onClick=${() => setAll(!all)}>
+        ${all ? `Show the first ${first}` : `Show all ${number(rows.length)}`}
+      </button>`
     }`;
 }

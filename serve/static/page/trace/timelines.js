@@ -29,22 +29,23 @@ function episodes({ intervals, possible_intervals: possible }) {
 
 export function Timelines({ person, question, ...context }) {
   const [evidence, [chosen, choose]] = [useGet("contacts/evidence", { ...question, person }), useState(0)];
-  return html`<${Await} of=${evidence} doing="Finding the shared intervals">${(data) => {
-    const all = episodes(data);
-    const episode = all[chosen] ?? all[0];
-    if (!episode) return html`<p class="hint">The record has changed, and they now share no time. Trace again.</p>`;
-    return html`
-      ${
-        all.length > 1 &&
-        html`
-        <label class="field inline"><span>${all.length} occasions</span>
-          <select value=${chosen} onChange=${(event) => choose(Number(event.target.value))}>
-            ${all.map((each, n) => html`<option value=${n}>${when(each.start)} · ${duration(d3.sum(each.intervals, (one) => one.seconds))}</option>`)}
-          </select>
-        </label>`
-      }
-      <${Episode} key=${episode.from} ...${{ episode, person, ...context }} />`;
-  }}<//>`;
+  return html`<${Await} of=${evidence} doing="Finding the shared intervals"
+    >${(data) => {
+      const all = episodes(data);
+      const episode = all[chosen] ?? all[0];
+      if (!episode) return html`<p class="hint">The record has changed, and they now share no time. Trace again.</p>`;
+      return html` ${
+          all.length > 1 &&
+          html` <label class="field inline"
+            ><span>${all.length} occasions</span>
+            <select value=${chosen} onChange=${(event) => choose(Number(event.target.value))}>
+              ${all.map((each, n) => html`<option value=${n}>${when(each.start)} · ${duration(d3.sum(each.intervals, (one) => one.seconds))}</option>`)}
+            </select>
+          </label>`
+        }
+        <${Episode} key=${episode.from} ...${{ episode, person, ...context }} />`;
+    }}<//
+  >`;
 }
 
 function Episode({ episode, person, answer, site }) {
@@ -58,31 +59,55 @@ function Episode({ episode, person, answer, site }) {
   const own = answer.case ? ofCase : { data: [{ room: answer.room, start: answer.from, end: answer.to }] };
   const [intervals, more] = useMore(episode.intervals, 6);
   const later = answer.backward ? "Before arrival" : "After departure";
-  return html`
-    <${Await} of=${own.data ? theirs : own} doing="Drawing the timelines">${(stays) => html`
-      <${Chart} zone=${site.zone} episode=${episode} period=${period}
-        lanes=${{ case: [answer.case ?? answer.room, own.data.map(edges)], person: [person, stays.map(edges)] }} />`}
+  return html` <${Await} of=${own.data ? theirs : own} doing="Drawing the timelines"
+      >${(stays) =>
+        html` <${Chart}
+          zone=${site.zone}
+          episode=${episode}
+          period=${period}
+          lanes=${{ case: [answer.case ?? answer.room, own.data.map(edges)], person: [person, stays.map(edges)] }}
+        />`}
     <//>
     <div class="split">
-      <${Key} items=${{ direct: "Together", after: later, possible: "Possibly shared", elsewhere: "Another room", gap: "Whereabouts unknown" }} />
-      <a class="screen" href=${linkTo("map", { day: episode.start.slice(0, 10), at: episode.start, person })}>See on the map</a>
+      <${Key}
+        items=${{ direct: "Together", after: later, possible: "Possibly shared", elsewhere: "Another room", gap: "Whereabouts unknown" }}
+      />
+      <a class="screen" href=${linkTo("map", { day: episode.start.slice(0, 10), at: episode.start, person })}
+        >See on the map</a
+      >
     </div>
     <table class="plain">
-      <thead><tr><th>Shared interval</th><th class="amount">Length</th><th>Kind</th><th>Room</th><th class="amount">Confidence</th><th>Shown by</th></tr></thead>
-      <tbody>${intervals.map(
-        (each) => html`
+      <thead>
         <tr>
-          <td class="moment">${day(each.start)}, ${clock(each.start)} – ${clock(each.end)}</td>
-          <td class="amount">${duration(each.seconds)}</td>
-          <td>${each.kind === "direct" ? "Together" : later}${each.possible && ", possibly"}</td>
-          <td>${each.room}</td>
-          <td class="amount">${percent(each.confidence)}</td>
-          <td class="hint">${[each.of_case, each.of_person].filter(Boolean).map((one) => html`<div>${witness(one)}</div>`)}</td>
-        </tr>`,
-      )}
+          <th>Shared interval</th>
+          <th class="amount">Length</th>
+          <th>Kind</th>
+          <th>Room</th>
+          <th class="amount">Confidence</th>
+          <th>Shown by</th>
+        </tr>
+      </thead>
+      <tbody>
+        ${intervals.map(
+          (each) =>
+            html` <tr>
+              <td class="moment">
+                ${day(each.start)}, ${clock(each.start)} –
+                ${day(each.end) !== day(each.start) && `${day(each.end)}, `}${clock(each.end)}
+              </td>
+              <td class="amount">${duration(each.seconds)}</td>
+              <td>${each.kind === "direct" ? "Together" : later}${each.possible && ", possibly"}</td>
+              <td>${each.room}</td>
+              <td class="amount">${percent(each.confidence)}</td>
+              <td class="hint">
+                ${[each.of_case, each.of_person].filter(Boolean).map((one) => html`<div>${witness(one)}</div>`)}
+              </td>
+            </tr>`,
+        )}
       </tbody>
     </table>
-    ${more}`;
+    ${more}
+    ${more && html`<p class="hint paper">The first ${intervals.length} of ${episode.intervals.length} intervals on this occasion.</p>`}`;
 }
 
 const witness = ({ recording, line, offset }) =>
@@ -100,31 +125,48 @@ function Chart({ zone, episode, period, lanes }) {
   const colour = d3.scaleOrdinal(shared, ROOM_COLOURS).unknown(undefined);
   const box = (each) => ({ x: x(each.from), width: Math.max(1.5, x(each.to) - x(each.from)) });
   const kind = (each) => (each.possible ? "possible" : each.kind);
-  return html`
-    <div class="timelines" ref=${ref}>
-      <svg width="100%" height=${LANE.bottom + 20} role="img" aria-label="Both timelines. The table below lists the shared intervals.">
-        ${Object.entries(lanes).map(
-          ([lane, [name, stays]]) => html`
-          <g class="lane" transform="translate(0 ${LANE[lane]})">
+  return html` <div class="timelines" ref=${ref}>
+    <svg
+      width="100%"
+      height=${LANE.bottom + 20}
+      role="img"
+      aria-label="Both timelines. The table below lists the shared intervals."
+    >
+      ${Object.entries(lanes).map(
+        ([lane, [name, stays]]) =>
+          html` <g class="lane" transform="translate(0 ${LANE[lane]})">
             <text class="who" y=${lane === "case" ? -7 : LANE.height + 16}>${name}</text>
             <rect class="gap" width=${width} height=${LANE.height} />
             ${stays.map(
-              (stay) => html`
-              <svg ...${box(stay)} height=${LANE.height}>
-                <title>${stay.room}, ${clock(stay.start)} – ${clock(stay.end)}${stay.uncertain && " (uncertain)"}</title>
-                <rect class="stay" width="100%" height="100%" style=${{ fill: shared.includes(stay.room) ? colour(stay.room) : undefined }} />
-                ${box(stay).width > Math.min(110, 7 * stay.room.length + 18) && html`<text x="6" y="22">${stay.room}${stay.uncertain && "?"}</text>`}
-              </svg>`,
+              (stay) =>
+                html` <svg ...${box(stay)} height=${LANE.height}>
+                  <title>
+                    ${stay.room}, ${clock(stay.start)} – ${clock(stay.end)}${stay.uncertain && " (uncertain)"}
+                  </title>
+                  <rect
+                    class="stay"
+                    width="100%"
+                    height="100%"
+                    style=${{ fill: shared.includes(stay.room) ? colour(stay.room) : undefined }}
+                  />
+                  ${box(stay).width > Math.min(110, 7 * stay.room.length + 18) && html`<text x="6" y="22">${stay.room}${stay.uncertain && "?"}</text>`}
+                </svg>`,
             )}
           </g>`,
+      )}
+      ${d3
+        .sort(episode.intervals, (each) => Boolean(each.possible))
+        .map(
+          (each) =>
+            html`<rect
+              class="shared ${kind(each)}"
+              ...${box(each)}
+              y=${LANE.shared + (each.possible ? 11 : 0)}
+              height=${each.possible ? 5 : 16}
+              rx="2"
+            />`,
         )}
-        ${d3
-          .sort(episode.intervals, (each) => Boolean(each.possible))
-          .map(
-            (each) => html`<rect class="shared ${kind(each)}" ...${box(each)} 
-          y=${LANE.shared + (each.possible ? 11 : 0)} height=${each.possible ? 5 : 16} rx="2" />`,
-          )}
-        <${TimeAxis} x=${x} y=${LANE.bottom - 6} zone=${zone} />
-      </svg>
-    </div>`;
+      <${TimeAxis} x=${x} y=${LANE.bottom - 6} zone=${zone} />
+    </svg>
+  </div>`;
 }
