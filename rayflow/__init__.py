@@ -17,6 +17,8 @@ from rayflow.errors import (
     UnknownPersonError,
 )
 from rayflow.jobs.check import check
+from rayflow.jobs.detecting import finetune, rescore, watch
+from rayflow.jobs.enrich import Enrichment, enrich
 from rayflow.jobs.report import Progress, Summary
 from rayflow.jobs.run import run
 from rayflow.jobs.submit import Cluster
@@ -31,6 +33,7 @@ __all__ = [
     "ClusterError",
     "ConflictError",
     "Editor",
+    "Enrichment",
     "FootageError",
     "ModelError",
     "NotFoundError",
@@ -45,6 +48,10 @@ __all__ = [
     "Summary",
     "UnknownPersonError",
     "check",
+    "enrich",
+    "finetune",
+    "rescore",
     "run",
     "train",
+    "watch",
 ]

@@ -44,7 +44,7 @@ class Caller:
         state = await _on_store(self.live, self.live.at_hand) or await run_in_threadpool(self.live.refresh)
         if version not in (None, state.version):
             raise ConflictError("The record has changed since that answer was given. Ask for it again, from its start.")
-        archive = Archive(state.assuming(times.zone_called(self.zone)) if self.zone else state, self.auditor)
+        archive = Archive(state, self.auditor, times.zone_called(self.zone) if self.zone else None)
         if quick:
             with suppress(turns.TooLargeForNow), turns.only_if_small():
                 return question(archive)

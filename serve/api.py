@@ -13,7 +13,7 @@ from pydantic.warnings import UnsupportedFieldAttributeWarning
 from starlette.exceptions import HTTPException
 
 from rayflow.errors import RayflowError
-from rayflow.serve import building, changes, questions, review
+from rayflow.serve import activity, building, changes, questions, review
 from rayflow.serve.access import MOST_BODY_BYTES, Gate
 from rayflow.serve.live import Live
 from rayflow.serve.page import add_pages
@@ -50,7 +50,14 @@ def build_api(store: Store, models: str | None) -> FastAPI:
     api.state.pictures = Pictures(store, models)
     api.add_middleware(Gate, live=Live(store))
     responses: Any = {status: {"model": Refusal, "description": text} for status, text in REFUSALS.items()}
-    for router in (questions.router, building.router, review.router, changes.curating, changes.administering):
+    for router in (
+        questions.router,
+        building.router,
+        activity.router,
+        review.router,
+        changes.curating,
+        changes.administering,
+    ):
         api.include_router(router, responses=responses, dependencies=[Security(HTTPBearer(auto_error=False))])
     add_pages(api)
 

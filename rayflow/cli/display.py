@@ -46,7 +46,7 @@ def duration(seconds: float) -> str:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[Progress], None]]:
+def progress_bar(last_step: str = "linking") -> Iterator[Callable[[Progress], None]]:
     columns = progress.SpinnerColumn(), progress.BarColumn(24), progress.TextColumn("{task.description}")
     with progress.Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as bar:
         task, due = bar.add_task("reading headers", total=None), 0.0
@@ -55,7 +55,7 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
             nonlocal due
             line = f"{now.done_seconds / 3600:.2f} of {now.total_seconds / 3600:.2f} hours"
             if now.done_seconds >= now.total_seconds - 0.001:
-                line += ", linking"
+                line += f", {last_step}"
             elif now.seconds_left is not None:
                 line += f", {now.speed:.0f}x real time, {duration(now.seconds_left)} left"
             bar.update(task, description=line, completed=now.done_seconds, total=now.total_seconds)

@@ -9,7 +9,20 @@ from typing import Annotated
 import typer
 
 import rayflow
-from rayflow.cli import answers, changes, check, display, export, job, questions, research, rooms, settings, token
+from rayflow.cli import (
+    activity,
+    answers,
+    changes,
+    check,
+    display,
+    export,
+    job,
+    questions,
+    research,
+    rooms,
+    settings,
+    token,
+)
 from rayflow.cli.options import (
     DEFAULT_ADDRESS,
     AddressOption,
@@ -49,6 +62,14 @@ PANELS: dict[str, list[Command | typer.Typer]] = {
         changes.dismiss,
         changes.remerge,
         changes.erase,
+    ],
+    "What happened in each place": [
+        activity.enrich,
+        activity.touches,
+        activity.profiles,
+        activity.fixations,
+        activity.finetune,
+        activity.rescore,
     ],
     "The site": [settings.rules, settings.settings, settings.audit, token.app],
     "Research": [research.evaluate, research.annotate, research.train],

@@ -39,6 +39,9 @@ def ranking(answer: Ranking) -> None:
 def evidence(found: Evidence) -> None:
     direct, after = duration(found["direct_seconds"]), duration(found["after_seconds"])
     display.line(f"{found['person']}: {direct} direct and {after} after")
+    for it in found["looks"]:
+        looking, tracked, alone = map(duration, (it["looking_seconds"], it["tracked_seconds"], it["alone_seconds"]))
+        display.line(f"{it['wearer']} looked at a person for {looking} of {tracked}; {alone} with nobody else there.")
     for interval in found["intervals"]:
         _interval(interval, found)
     if found["possible_intervals"]:

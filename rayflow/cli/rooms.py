@@ -26,6 +26,12 @@ def review(store: StoreOption, form: FormatOption = AnswerFormat.TABLE) -> None:
 
 
 @app.command()
+def suggest(store: StoreOption, form: FormatOption = AnswerFormat.TABLE) -> None:
+    """Show each room's kind of area, and a name for those that have none. It needs `enrich`."""
+    reports.show(form, display.records, Archive.open(store).scenes())
+
+
+@app.command()
 def confirm(rooms: Annotated[list[str], typer.Argument(help="One or two.")], store: StoreOption) -> None:
     """Take a doubt off that list: two rooms are not one, or one is right as it is."""
     done(Editor.open(store).confirm(rooms))

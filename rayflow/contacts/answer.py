@@ -14,6 +14,7 @@ from rayflow import times
 from rayflow.contacts.assessment import Assessment, CaseCoverage, Gaps
 from rayflow.contacts.evidence import Evidence, evidence
 from rayflow.contacts.exposure import Exposure, Reading
+from rayflow.contacts.happenings import Happenings
 from rayflow.contacts.intervals import SPAN, Numbers, Ticks, stable_order
 from rayflow.contacts.pages import Paged, paged
 from rayflow.contacts.question import Terms
@@ -85,8 +86,15 @@ class Answer:
     """All figures are worked out at once. Names, dates and evidence are written out only as they are asked for."""
 
     def __init__(
-        self, timeline: Timeline, terms: Terms, zone: tzinfo | None, version: str, audit: Callable[..., None]
+        self,
+        timeline: Timeline,
+        terms: Terms,
+        zone: tzinfo | None,
+        version: str,
+        audit: Callable[..., None],
+        happenings: Callable[[], Happenings] | None = None,
     ) -> None:
+        self._happenings = happenings
         self.timeline, self.terms, self.zone, self.version, self._audit = timeline, terms, zone, version, audit
         self.exposure = e = Exposure(timeline, terms)
         self.assessment = Assessment(timeline, terms, e)
@@ -130,7 +138,14 @@ class Answer:
     def evidence(self, person: str) -> Evidence:
         """The intervals behind one person's entry, and where to find each in the footage or the sheets."""
         self._audit("evidence", [self.terms.case, person])
-        return evidence(self.timeline, self.terms, self.exposure, self.timeline.number(person), self.zone)
+        return evidence(
+            self.timeline,
+            self.terms,
+            self.exposure,
+            self.timeline.number(person),
+            self.zone,
+            self._happenings and self._happenings(),
+        )
 
     def not_assessed(self, page: int | None = None) -> Gaps:
         """Who may have had more contact than the answer shows."""

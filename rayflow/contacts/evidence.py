@@ -9,7 +9,9 @@ from typing_extensions import TypedDict
 
 from rayflow import times
 from rayflow.contacts.exposure import Exposure
+from rayflow.contacts.happenings import Happenings
 from rayflow.contacts.intervals import Ticks
+from rayflow.contacts.looks import Looking, looks
 from rayflow.contacts.question import Terms
 from rayflow.contacts.stays import Meetings
 from rayflow.contacts.timeline import Timeline
@@ -51,9 +53,12 @@ class Evidence(TypedDict):
     after_seconds: float
     intervals: list[Interval]
     possible_intervals: list[Interval]  # that would count if a doubtful visit was in this rival room
+    looks: list[Looking]  # of those whose eyes were tracked. A saved answer keeps none.
 
 
-def evidence(t: Timeline, terms: Terms, exposure: Exposure, person: int, zone: tzinfo | None) -> Evidence:
+def evidence(
+    t: Timeline, terms: Terms, exposure: Exposure, person: int, zone: tzinfo | None, happenings: Happenings | None
+) -> Evidence:
     mapped, worst = (each.meetings.where(each.meetings.target == person) for each in (exposure.mapped, exposure.worst))
     own = t.rows_of(person, 0, times.LAST)
 
@@ -91,6 +96,7 @@ def evidence(t: Timeline, terms: Terms, exposure: Exposure, person: int, zone: t
         after_seconds=(total - direct) / 1000,
         intervals=intervals(mapped),
         possible_intervals=intervals(worst.where((worst.source_doubt < 0) | (worst.target_doubt < 0))),
+        looks=looks(happenings, mapped, [exposure.case, person]) if happenings and terms.case else [],
     )
 
 

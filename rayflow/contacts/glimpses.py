@@ -49,7 +49,8 @@ def _public(t: Timeline, rows: Ticks) -> Ticks:
     v, private = t.visits, np.flatnonzero([room.private and room.into is None for room in t.rooms.all])
     if not len(private):
         return rows
-    pairs = ([t.rooms.by_id(room) for room in each["ids"]] for each in review.queue(t) if each["kind"] == "same")
+    numbers = {room.id: number for number, room in enumerate(t.rooms.all)}
+    pairs = ([numbers[room] for room in each["ids"]] for each in review.queue(t) if each["kind"] == "same")
     private = np.concatenate([private, *(pair for pair in pairs if np.isin(pair, private).any())])
     there = t.index.during(private, v.start[rows].min() - DOORWAY, v.end[rows].max() + DOORWAY)
     near = Presence(there.person, there.start - DOORWAY, there.end + DOORWAY)

@@ -17,6 +17,7 @@ from rayflow.store.rooms import Rooms
 from rayflow.store.rules import Hours, Level, Minutes, Rule
 
 MOST_PERIOD_DAYS = 3660
+SURFACE_MINUTES = 72 * 60
 MOST_HOPS = 6
 MOST_CASES = 50
 
@@ -66,6 +67,28 @@ class OccupancyQuestion(Period):
     step_minutes: int = Field(
         60, alias="step", ge=1, le=MOST_PERIOD_DAYS * 1440, description="The length of each period."
     )
+
+
+class TouchQuestion(Period):
+    case: Name = Field(description="The person whose touches are followed.")
+    rule: Name | None = Field(None, description="With an onset, it sets the period.")
+    onset: Time | None = Field(None, description="The date or time of onset.")
+    linger_minutes: Minutes | None = Field(
+        None,
+        alias="linger",
+        description="Minutes that a thing counts after a touch. Default: a surface rule's, or 72 hours.",
+    )
+
+    def terms(self, site: "Site") -> "Terms":
+        """How long air stays infectious says nothing of surfaces."""
+        of_surfaces = self.rule and not site.rule(self.rule).airborne
+        default = {} if of_surfaces or self.linger_minutes is not None else {"linger_minutes": SURFACE_MINUTES}
+        return Terms.asked(Question.of(**self.model_dump(include=set(TouchQuestion.model_fields)) | default), site)
+
+
+class ProfileQuestion(Form):
+    room: Name | None = Field(None, description="Only this room's places.")
+    like: Name | None = Field(None, description="Only the places with the same function as this one, such as place-7.")
 
 
 class FileQuestion(Form):

@@ -101,11 +101,11 @@ class _Video:
 
 
 def samples(
-    container: InputContainer, span: Span, same_view: SameView | None = None, *, large: bool = False
+    container: InputContainer, span: Span, same_view: SameView | None = None, *, side: int = 0
 ) -> Iterator[Sample]:
     """Yield the span's samples. Damaged frames are skipped, so damage shows as a gap in the offsets."""
     video, wanted = _Video(container, span.speed), set[int | None]()
-    shape, packets = Shaper(video.stream, large=large), video.packets(span)
+    shape, packets = Shaper(video.stream, side=side), video.packets(span)
     for packet, is_sample in _needed(_changing(packets, video, same_view) if same_view else packets, video):
         if packet is not None:
             video.decoder.skip_frame = "DEFAULT" if is_sample else "NONREF"
@@ -120,11 +120,11 @@ def samples(
 
 
 def dense_samples(
-    container: InputContainer, span: Span, *, published: bool = True, large: bool = False
+    container: InputContainer, span: Span, *, rate: float = DENSE_SAMPLES_PER_SECOND, square: bool = True, side: int = 0
 ) -> Iterator[Sample]:
-    """Decode all frames, and yield six a second for a published method, or else one. Fewer, if there are no more."""
-    video, last, rate = _Video(container, span.speed), -1.0, DENSE_SAMPLES_PER_SECOND if published else 1
-    shape = Shaper(video.stream, square=published, large=large)
+    """Decode all frames, and yield so many a second: by default as a published method takes them."""
+    video, last = _Video(container, span.speed), -1.0
+    shape = Shaper(video.stream, square=square, side=side)
     for packet in chain(video.packets(span), [None]):
         for frame in video.decode(packet):
             if (offset := video.offset(frame.pts)) >= 0 and (period := _second(offset * rate)) > last:

@@ -24,13 +24,14 @@ Pixels = NDArray[np.uint8]  # RGB, with height, width and colour as the last axe
 
 
 class Shaper:
-    def __init__(self, stream: av.VideoStream | None = None, *, square: bool = False, large: bool = False) -> None:
-        self._stream, self._square, self._large, self._scaler = stream, square, large, VideoReformatter()
+    def __init__(self, stream: av.VideoStream | None = None, *, square: bool = False, side: int = 0) -> None:
+        """With a `side`, the longer one is that, or the frame's if that is less."""
+        self._stream, self._square, self._side, self._scaler = stream, square, side, VideoReformatter()
 
     def __call__(self, frame: av.VideoFrame) -> Pixels:
         aspect = min(max(frame.width / frame.height * self._pixel_aspect(), 1 / WIDEST), WIDEST)
-        if self._large:
-            side = min(LARGE_PIXELS, max(frame.width, frame.height))
+        if self._side:
+            side = min(self._side, max(frame.width, frame.height))
             return self._upright(frame, *(round(side * min(1, ratio)) for ratio in (aspect, 1 / aspect)))
         if not self._square:  # about `PATCHES` whole patches
             across, down = (round(math.sqrt(PATCHES * ratio)) for ratio in (aspect, 1 / aspect))

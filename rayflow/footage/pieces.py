@@ -14,7 +14,7 @@ from rayflow.folders import Folder
 from rayflow.footage import decode, photos
 from rayflow.footage.decode import Sample, Span
 from rayflow.footage.files import fingerprint, open_video
-from rayflow.footage.pictures import Pixels, Shaper
+from rayflow.footage.pictures import LARGE_PIXELS, Pixels, Shaper
 from rayflow.footage.recording import Recording, Reel
 
 PHOTOS_AT_ONCE = 100
@@ -43,7 +43,7 @@ def pieces(recording: Recording) -> list[Piece]:
 
 
 def samples(
-    footage: Folder, piece: Piece, *, dense: bool, same_view: decode.SameView | None = None, large: bool = False
+    footage: Folder, piece: Piece, *, dense: bool, same_view: decode.SameView | None = None, side: int = 0
 ) -> Iterator[Sample]:
     """Damage after a video's start, or to one photo, shows only as missing samples."""
     reel = piece.reel
@@ -51,15 +51,16 @@ def samples(
         with footage.open(photo.file) as file, suppress(FootageError):
             _check_unchanged(file, photo.content)
             frame = av.VideoFrame.from_ndarray(photos.read_pixels(file), "rgb24")
-            yield Sample(photo.offset, Shaper(square=dense, large=large)(frame))
+            yield Sample(photo.offset, Shaper(square=dense, side=side)(frame))
     if not reel.photos:
         with footage.open(reel.file) as file:
             _check_unchanged(file, reel.content)
             with open_video(file, nvdec=piece.nvdec) as container, suppress(av.FFmpegError):
                 if dense or reel.step > 1 or piece.span.speed > 1:
-                    found = decode.dense_samples(container, piece.span, published=dense, large=large)
+                    rate = decode.DENSE_SAMPLES_PER_SECOND if dense else 1
+                    found = decode.dense_samples(container, piece.span, rate=rate, square=dense, side=side)
                 else:
-                    found = decode.samples(container, piece.span, same_view, large=large)
+                    found = decode.samples(container, piece.span, same_view, side=side)
                 for number, sample in enumerate(each for each in found if reel.start <= each.offset < reel.end):
                     takes_over = reel.start and not number and sample.offset < reel.start + REACH_STEPS
                     yield sample._replace(offset=reel.start) if takes_over else sample
@@ -71,7 +72,7 @@ def frame_between(footage: Folder, recording: Recording, start: float, end: floa
     reel = recording.reel._replace(photos=photos, start=start, end=end)
     for lead in (0, LEAD_SECONDS / 10, LEAD_SECONDS) if photos or not recording.reel.photos else ():
         piece = Piece(reel, Span(start - lead, end, recording.speed), end - start)
-        if found := list(samples(footage, piece, dense=False, large=True)):
+        if found := list(samples(footage, piece, dense=False, side=LARGE_PIXELS)):
             return found[-1].pixels
     raise FootageError("That moment of the footage can't be decoded.")
 

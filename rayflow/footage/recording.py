@@ -68,6 +68,10 @@ class Recording:
     def folder(self) -> str:
         return self.path.rpartition("/")[0]
 
+    @property
+    def seconds_to_decode(self) -> float:
+        return min(self.seconds or 0, self.reel.end) - self.reel.start
+
     def like(self, other: "Recording") -> "Recording":
         """This file, with what decoding showed of another with the same content."""
         return replace(

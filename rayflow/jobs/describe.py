@@ -4,7 +4,7 @@ import logging
 import os
 import pickle
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import cycle
@@ -21,7 +21,7 @@ from rayflow.footage.recording import Recording
 from rayflow.jobs.hardware import DECODER_CPUS, Layout
 from rayflow.jobs.methods import Method
 from rayflow.jobs.report import Meter
-from rayflow.jobs.stages import Describer, decode
+from rayflow.jobs.stages import RECEIPTS, Describer, decode
 from rayflow.vision.weights import Weights
 
 RETRIES = 2  # Ray's default, no limit, would try a file that crashes the decoder for ever
@@ -31,7 +31,6 @@ STALL_SECONDS = 30  # without a sample, after which a decoder is taken to hang
 TASK_SECONDS = 30  # of footage, that short recordings are bundled up to
 BLOCK_BYTES = 2 << 20
 GPU_BATCH_ROWS = 256
-DESCRIBED = ["offset", "usable", "vector", "dark", "features"]
 
 
 @dataclass
@@ -46,7 +45,7 @@ class _Parts:
     def add(self, rows: pa.Table) -> int:
         """Take in some rows, and return about how many seconds they cover."""
         receipts = rows.filter(rows["span_samples"].is_valid()).select(["span_samples", "error"]).to_pylist()
-        self.tables.append(rows.filter(rows["span_samples"].is_null()).select(DESCRIBED))
+        self.tables.append(rows.filter(rows["span_samples"].is_null()).drop_columns(RECEIPTS.names))
         self.spans_left -= len(receipts)
         self.samples_left += sum(receipt["span_samples"] for receipt in receipts) - len(self.tables[-1])
         self.error = next((receipt["error"] for receipt in receipts if receipt["error"]), self.error)
@@ -62,12 +61,44 @@ def describe(
     footage: Folder, recordings: Mapping[str, Recording], method: Method, weights: Weights, layout: Layout, meter: Meter
 ) -> Iterator[tuple[str, pa.Table | str]]:
     """For each recording's fingerprint, yield its samples, or the reason why it has none."""
+    arguments = [ray.put(weights)], layout.describers.threads, method
+
+    def stages(pieces: ray.data.Dataset) -> ray.data.Dataset:
+        return pieces.map_batches(
+            partial(decode, footage=footage, method=method, stall_seconds=stall_seconds(footage)),
+            batch_format="pyarrow",
+            num_cpus=DECODER_CPUS,
+            num_gpus=layout.decoder_gpus,
+            batch_size=1 if layout.decoder_gpus else None,
+            max_calls=0,  # or Ray starts a new process for each task that has a share of a GPU
+            max_retries=RETRIES,
+        ).map_batches(
+            Describer,
+            fn_constructor_args=arguments,
+            batch_size=GPU_BATCH_ROWS if layout.gpus else None,
+            **actor_options(layout),
+        )
+
+    return stream(recordings, stages, layout, meter)
+
+
+def stream(
+    recordings: Mapping[str, Recording],
+    stages: Callable[[ray.data.Dataset], ray.data.Dataset],
+    layout: Layout,
+    meter: Meter,
+) -> Iterator[tuple[str, pa.Table | str]]:
+    """`stages` turn pieces of recordings into samples and receipts."""
     os.environ["RAY_DATA_USAGE_DISABLED"] = "1"  # or Ray Data starts an actor for statistics, and asks Prometheus
-    shared, left = ray.put(weights), dict(recordings)
+    left = dict(recordings)
     # The second pass takes what was lost with a node, or shared a task with a file that crashed the decoder.
     for task_seconds in (TASK_SECONDS, 0):
         waiting = {name: _Parts(len(pieces(each))) for name, each in left.items()}
-        dataset = _dataset(footage, list(_tasks(left, task_seconds, method.full_gpu)), method, shared, layout)
+        source = _source(list(_tasks(left, task_seconds, bool(layout.decoder_gpus))), layout)
+        with warnings.catch_warnings(
+            action="ignore", category=DeprecationWarning
+        ):  # Ray has no other way to set retries
+            dataset = stages(source)
         batch: pa.Table
         for batch in dataset.iter_batches(batch_size=None, batch_format="pyarrow"):
             if fatal := batch["fatal"].drop_null():
@@ -98,14 +129,18 @@ def _tasks(recordings: Mapping[str, Recording], least_seconds: float, nvdec: boo
         yield pa.Table.from_pylist(rows)
 
 
-def _stall_seconds(footage: Folder) -> float:
+def actor_options(layout: Layout) -> dict[str, Any]:
+    pool = layout.describers
+    compute = ray.data.ActorPoolStrategy(min_size=pool.least, initial_size=pool.first, max_size=pool.most)
+    return {"batch_format": "pyarrow", "compute": compute, "max_task_retries": ACTOR_RETRIES, **pool.resources}
+
+
+def stall_seconds(footage: Folder) -> float:
     own = float(os.environ.get("RAYFLOW_STALL_SECONDS", STALL_SECONDS))
     return own if isinstance(footage, Disk) else own + OUTAGE_SECONDS
 
 
-def _dataset(
-    footage: Folder, tasks: list[pa.Table], method: Method, weights: "ray.ObjectRef[Weights]", layout: Layout
-) -> ray.data.Dataset:
+def _source(tasks: list[pa.Table], layout: Layout) -> ray.data.Dataset:
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", "The minimum number of concurrent actors")  # true of any short job
     dataset = ray.data.from_arrow(tasks)
@@ -115,22 +150,4 @@ def _dataset(
     context.max_errored_blocks = -1  # a lost block leaves its recording without a receipt
     context.max_consecutive_actor_init_deaths = ACTOR_START_DEATHS
     context.execution_options.resource_limits = ray.data.ExecutionResources.for_limits(gpu=layout.gpus)
-    pool = layout.describers
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # Ray has no other way to set retries
-        return dataset.map_batches(
-            partial(decode, footage=footage, method=method, stall_seconds=_stall_seconds(footage)),
-            batch_format="pyarrow",
-            num_cpus=DECODER_CPUS,
-            num_gpus=layout.decoder_gpus,
-            batch_size=1 if layout.decoder_gpus else None,
-            max_calls=0,  # or Ray starts a new process for each task that has a share of a GPU
-            max_retries=RETRIES,
-        ).map_batches(
-            Describer,
-            fn_constructor_args=([weights], pool.threads, method),
-            batch_size=GPU_BATCH_ROWS if layout.gpus else None,
-            batch_format="pyarrow",
-            compute=ray.data.ActorPoolStrategy(min_size=pool.least, initial_size=pool.first, max_size=pool.most),
-            max_task_retries=ACTOR_RETRIES,
-            **pool.resources,
-        )
+    return dataset

@@ -133,9 +133,7 @@ class _Job(ExitStack):
         todo = {name: each for name, each in self._unknown(found).items() if name not in finished}
         if not todo:
             return {}
-        self.meter.expect(
-            {name: min(each.seconds or 0, each.reel.end) - each.reel.start for name, each in todo.items()}
-        )
+        self.meter.expect({name: each.seconds_to_decode for name, each in todo.items()})
         weights = self.weights  # before Ray starts, so that a wrong model is refused at once
         plans.write(self.store, (self.policy.trace(vars(each)) for each in todo.values()))
         return self.workers.build_graphs(self.footage, todo, weights, self.meter)

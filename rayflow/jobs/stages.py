@@ -7,7 +7,7 @@ exceptions too, which is why the stages send them as rows.
 import faulthandler
 import pickle
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import groupby, islice
 from typing import Any
@@ -32,33 +32,48 @@ from rayflow.vision.weights import Weights
 BATCH_ROWS = 32
 SKIPPING_SPEED = 10  # times real time, at which a decoder gets at least to the part of a file that it wants
 STANDARD_ERROR = 2
-DECODED = pa.schema(
+RECEIPTS = pa.schema(
     {
         "fingerprint": pa.string(),
-        "offset": pa.float64(),
-        "height": pa.int32(),
-        "pixels": pa.binary(),  # RGB; null for a blank or unchanged view
-        "usable": pa.bool_(),
-        "dark": pa.bool_(),
-        "features": pa.binary(),
         "span_samples": pa.int64(),  # on a receipt: how many samples the span gave
         "error": pa.string(),  # on a receipt: why the span must be tried again another time
         "fatal": pa.binary(),  # a pickled exception
     }
 )
+SEEN = {
+    "offset": pa.float64(),
+    "height": pa.int32(),
+    "pixels": pa.binary(),  # RGB; null for a blank or unchanged view
+    "usable": pa.bool_(),
+    "dark": pa.bool_(),
+    "features": pa.binary(),
+}
+DECODED = pa.unify_schemas([RECEIPTS, pa.schema(SEEN)])
+Look = Callable[[Piece], Iterator[dict[str, Any]]]  # gives a row for each sample
 
 
 def decode(pieces: pa.Table, footage: Folder, method: Method, stall_seconds: float) -> Iterator[pa.Table]:
+    def look(piece: Piece) -> Iterator[dict[str, Any]]:
+        for seen in method.look(samples(footage, piece, dense=method.dense, same_view=same_view)):
+            picture = {} if seen.pixels is None else {"height": len(seen.pixels), "pixels": seen.pixels.tobytes()}
+            yield seen._asdict() | picture
+
+    yield from work_through(pieces, footage, look, stall_seconds, DECODED)
+
+
+def work_through(
+    pieces: pa.Table, footage: Folder, look: Look, stall_seconds: float, schema: pa.Schema
+) -> Iterator[pa.Table]:
     cv2.setNumThreads(1)  # the parallelism is between pieces
     work = [(each["fingerprint"], pickle.loads(each["piece"])) for each in pieces.to_pylist()]
-    rows = ({"fingerprint": name, **row} for name, piece in work for row in _decode(footage, piece, method))
+    rows = ({"fingerprint": name, **row} for name, piece in work for row in _with_receipt(footage, piece, look))
     stall_seconds += max((piece.reel.start for _, piece in work), default=0) / SKIPPING_SPEED
     while True:
         with metrics.stage("decode"):
             batch = list(islice(iter(partial(_next_or_exit, rows, stall_seconds), None), BATCH_ROWS))
         if not batch:
             return
-        yield pa.Table.from_pylist(batch, DECODED)
+        yield pa.Table.from_pylist(batch, schema)
 
 
 def _next_or_exit(rows: Iterator[dict[str, Any]], seconds: float) -> dict[str, Any] | None:
@@ -70,12 +85,11 @@ def _next_or_exit(rows: Iterator[dict[str, Any]], seconds: float) -> dict[str, A
         faulthandler.cancel_dump_traceback_later()
 
 
-def _decode(footage: Folder, piece: Piece, method: Method) -> Iterator[dict[str, Any]]:
+def _with_receipt(footage: Folder, piece: Piece, look: Look) -> Iterator[dict[str, Any]]:
     count, reason = 0, None
     try:
-        for seen in method.look(samples(footage, piece, dense=method.dense, same_view=same_view)):
-            picture = {} if seen.pixels is None else {"height": len(seen.pixels), "pixels": seen.pixels.tobytes()}
-            yield seen._asdict() | picture
+        for row in look(piece):
+            yield row
             count += 1
     except av.FFmpegError as error:
         reason = explain(error)

@@ -69,9 +69,16 @@ class Workers:
 
 @contextmanager
 def start(store: Store, method: Method, gpus: int | None) -> Iterator[Workers]:
+    with laid_out(gpus, full_gpu=method.full_gpu) as layout:
+        yield Workers(store, method, layout)
+
+
+@contextmanager
+def laid_out(gpus: int | None, *, full_gpu: bool = False) -> Iterator[Layout]:
+    """On a running Ray, whose errors come out as rayflow's."""
     with connected_ray():
         try:
-            yield Workers(store, method, lay_out(gpus, full_gpu=method.full_gpu))
+            yield lay_out(gpus, full_gpu=full_gpu)
         except RayError as error:
             if isinstance(error, RayTaskError) and isinstance(error.cause, RayflowError | OSError):
                 raise error.cause from error  # a full disk should read as a full disk

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
@@ -13,12 +13,14 @@ import pyarrow.compute as pc
 from typing_extensions import TypedDict
 
 from rayflow import times
-from rayflow.contacts import holdings, occupancy, review, usage, whereabouts
+from rayflow.contacts import holdings, occupancy, profiles, review, usage, whereabouts
 from rayflow.contacts.answer import Answer
 from rayflow.contacts.chain import Onward
 from rayflow.contacts.common import Common, in_common
 from rayflow.contacts.export import Format
 from rayflow.contacts.glimpses import Glimpse, glimpses
+from rayflow.contacts.handling import Handled, handled
+from rayflow.contacts.profiles import Scene
 from rayflow.contacts.question import (
     ChainQuestion,
     CommonQuestion,
@@ -26,8 +28,10 @@ from rayflow.contacts.question import (
     FileQuestion,
     OccupancyQuestion,
     Period,
+    ProfileQuestion,
     Question,
     Terms,
+    TouchQuestion,
 )
 from rayflow.errors import NotFoundError, QueryError
 from rayflow.evaluation.annotate import annotate
@@ -64,9 +68,10 @@ class Archive:
     Keyword arguments are the fields of the question that each method names, as in docs/questions.md.
     """
 
-    def __init__(self, state: State, auditor: Auditor) -> None:
+    def __init__(self, state: State, auditor: Auditor, zone: tzinfo | None = None) -> None:
+        """`zone` is assumed if the site has none."""
         self._state, self._timeline, self._auditor = state, state.timeline, auditor
-        self.version = state.version
+        self.version, self._site = state.version, state.site._replace(zone=state.site.zone or zone)
         self.saved = SavedAnswers(state, auditor)
         self.preview = Preview(state, auditor)
 
@@ -100,12 +105,33 @@ class Archive:
             )
             return in_common(((forward, backward) for forward, backward in both_ways), page)
 
+    def touches(self, case: str, **question: object) -> Handled:
+        """Who handled the same things after a case. See `TouchQuestion`."""
+        with self._asking("touches", [case]) as details:
+            return self._handled(TouchQuestion.of(case=case, **question), details)
+
+    def profiles(self, **question: object) -> pa.Table:
+        """function, room, place, thing, touches, seconds, people. See `ProfileQuestion`."""
+        with self._asking("profiles"):
+            asked, rooms = ProfileQuestion.of(**question), self._state.rooms
+            found = profiles.profiles(self._state.happenings)
+            if asked.like:
+                found = found.filter(
+                    pc.field("function").isin(found.filter(pc.field("place") == fold(asked.like))["function"])
+                )
+            return found.filter(pc.field("room") == rooms.labels[rooms.find(asked.room)]) if asked.room else found
+
+    def scenes(self) -> list[Scene]:
+        """Each room's kind of area, and a name for it if it has none."""
+        with self._asking("scenes"):
+            return profiles.scenes(self._state.happenings)
+
     def occupancy(self, **question: object) -> pa.Table:
         """room, start, end, people, peak, person_seconds, pair_seconds. See `OccupancyQuestion`."""
         with self._asking("occupancy") as details:
             asked, rooms = OccupancyQuestion.of(**question), self._state.rooms
             (start, end), step = self._period(asked, details), asked.step_minutes * times.MINUTE
-            zone = self._state.site.zone or UTC
+            zone = self._site.zone or UTC
             offset = (datetime.fromtimestamp(start / 1000, zone).utcoffset() or timedelta()) // times.MILLISECOND
             chosen = [rooms.find(asked.room)] if asked.room else range(len(rooms.all))
             return occupancy.occupancy(
@@ -163,24 +189,24 @@ class Archive:
         """The rooms that one person was in. See `Period`."""
         with self._asking("stays", [person]) as details:
             t, (start, end) = self._timeline, self._period(Period.of(**period), details)
-            return whereabouts.stays(t, t.number(person), start, end, self._state.site.zone)
+            return whereabouts.stays(t, t.number(person), start, end, self._site.zone)
 
     def headcounts(self, **period: object) -> whereabouts.Headcounts:
         """How many people each room held, at up to 300 moments. See `Period`."""
         with self._asking("headcounts") as details:
             start, end = self._period(Period.of(**period), details)
-            return whereabouts.headcounts(self._timeline, start, end, self._state.site.zone)
+            return whereabouts.headcounts(self._timeline, start, end, self._site.zone)
 
     def coverage(self, **period: object) -> holdings.Days:
         """The known seconds of each person on each day. See `Period`."""
         with self._asking("coverage") as details:
-            return holdings.days(self._timeline, *self._period(Period.of(**period), details), self._state.site.zone)
+            return holdings.days(self._timeline, *self._period(Period.of(**period), details), self._site.zone)
 
     def files(self, page: int | None = None, **question: object) -> holdings.Files:
         """The recordings, with those that need attention first. See `FileQuestion`."""
         with self._asking("files"):
             asked = FileQuestion.of(**question)
-            return holdings.files(self._timeline, asked, page, self.version, self._state.site.zone)
+            return holdings.files(self._timeline, asked, page, self.version, self._site.zone)
 
     def review(self) -> list[review.Doubt]:
         """The rooms that a curator should look at, the most pressing first."""
@@ -200,7 +226,7 @@ class Archive:
 
     def outline(self) -> Outline:
         """What a question can be about."""
-        t, zone = self._timeline, self._state.site.zone
+        t, zone = self._timeline, self._site.zone
         first, last = (times.written(moment, zone) if t.span[1] else None for moment in (t.span[0], t.span[1] - 1))
         rooms = sorted(room.label for room in t.rooms.all if room.into is None)
         return Outline(first=first, last=last, people=self.people(), rooms=rooms, rules=self.rules())
@@ -218,25 +244,32 @@ class Archive:
         return {"people": people, "visits": len(v.person), "places": places, "rooms": rooms}
 
     def rules(self) -> dict[str, Rule]:
-        return dict(self._state.site.rules)
+        return dict(self._site.rules)
 
     def evaluate(self, labels: Location) -> Evaluation:
         """Score the visits against a CSV of where people really were: person, start, end, room."""
         with self._asking("evaluate"):
-            return evaluate(self._timeline, read_stays(labels, self._state.site.zone))
+            return evaluate(self._timeline, read_stays(labels, self._site.zone))
 
     def annotate(self, actions: Location) -> pa.Table:
         """Draft labels by snapping stays to the actions of an EPIC-KITCHENS CSV: person, start, end, room, objects."""
         return annotate(self.visits(), actions)
 
     def _answer(self, question: Question, details: dict[str, Any]) -> Answer:
-        site = self._state.site
+        site = self._site
         terms = Terms.asked(question, site)
         details |= terms.for_audit()
-        return Answer(self._timeline, terms, site.zone, self.version, self._auditor.note)
+        return Answer(
+            self._timeline, terms, site.zone, self.version, self._auditor.note, lambda: self._state.happenings
+        )
+
+    def _handled(self, question: TouchQuestion, details: dict[str, Any]) -> Handled:
+        terms = question.terms(self._site)
+        details |= terms.for_audit()
+        return handled(self._state.happenings, terms, self._site.zone)
 
     def _chain(self, question: ChainQuestion, details: dict[str, Any]) -> Onward:
-        answer, site = self._answer(question, details), self._state.site
+        answer, site = self._answer(question, details), self._site
         latent = answer.terms.rule.latent_hours if question.latent_hours is None else question.latent_hours
         until = site.moment(question.until, whole_day=True) if question.until else times.LAST
         details |= {"hops": question.hops, "latent_hours": latent}
@@ -244,7 +277,7 @@ class Archive:
 
     def _period(self, asked: Period, details: dict[str, Any]) -> tuple[int, int]:
         """An open end is that of the record."""
-        (start, end), (first, last) = self._state.site.period(asked), self._timeline.span
+        (start, end), (first, last) = self._site.period(asked), self._timeline.span
         start, end = start if asked.start else first, end if asked.end else last
         details |= {"from": times.written(start), "to": times.written(end)}
         return start, max(start, end)
@@ -258,7 +291,7 @@ class Archive:
             exports.check(what, asked)
             noted |= {"what": what, **details}
             period = self._period(asked, noted) if asked.start or asked.end else (0, times.LAST)
-            yield exports.Export(self._timeline, asked, period, lambda: self._chain(asked, noted), most_rows)
+            yield exports.Export(self._state, self._site, asked, period, lambda: self._chain(asked, noted), most_rows)
 
     @contextmanager
     def _asking(self, action: str, people: Iterable[str | None] = ()) -> Iterator[dict[str, Any]]:

@@ -1,6 +1,6 @@
 """What can be exported, and what each export takes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, BinaryIO, Literal, get_args
 
@@ -9,18 +9,40 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from rayflow.contacts import network, occupancy, usage
+from rayflow.contacts import network, occupancy, profiles, usage
 from rayflow.contacts.chain import Onward
 from rayflow.contacts.export import Format, in_zone, to_networkx, write_csv, write_graphml
-from rayflow.contacts.question import ExportQuestion
-from rayflow.contacts.timeline import Timeline
+from rayflow.contacts.handling import Handled, Handling, handled
+from rayflow.contacts.happenings import KINDS
+from rayflow.contacts.question import ExportQuestion, Site, TouchQuestion
 from rayflow.errors import QueryError
+from rayflow.record.state import State
 
 if TYPE_CHECKING:
     import networkx as nx
 
-What = Literal["visits", "recordings", "rooms", "places", "graph", "contacts", "linelist", "edges", "sociopatterns"]
+What = Literal[
+    "visits",
+    "recordings",
+    "rooms",
+    "places",
+    "graph",
+    "contacts",
+    "linelist",
+    "edges",
+    "sociopatterns",
+    "activity",
+    "touches",
+    "profiles",
+    "scenes",
+]
 PERIOD = {"start", "end"}
+OPTIONS = {
+    "visits": {*PERIOD, "case", "room"},
+    "activity": {*PERIOD, "case", "room"},
+    "touches": set(TouchQuestion.model_fields),
+    "sociopatterns": PERIOD,
+}
 MOST_SOCIOPATTERNS_ROWS = 50_000_000
 
 
@@ -34,7 +56,7 @@ def check(what: str, asked: ExportQuestion) -> None:
     elif what in ("linelist", "edges"):
         unused = set() if asked.case or asked.room else given - PERIOD
     else:
-        unused = given - {"visits": {*PERIOD, "case", "room"}, "sociopatterns": PERIOD}.get(what, set())
+        unused = given - OPTIONS.get(what, set())
     if unused:
         names = sorted(ExportQuestion.model_fields[name].alias or name for name in unused)
         raise QueryError(f"This export of {what} has no use for: {', '.join(names)}.")
@@ -43,13 +65,15 @@ def check(what: str, asked: ExportQuestion) -> None:
 class Export:
     def __init__(
         self,
-        timeline: Timeline,
+        state: State,
+        site: Site,
         asked: ExportQuestion,
         period: tuple[int, int],
         chain: Callable[[], Onward],
         most_rows: int | None,
     ) -> None:
-        self._timeline, self._asked, self._period, self._most_rows = timeline, asked, period, most_rows
+        self._timeline, self._asked, self._period, self._most_rows = state.timeline, asked, period, most_rows
+        self._state, self._site = state, site
         self._make_chain, self._of_case = chain, bool(asked.case or asked.room)
 
     def table(self, what: What) -> pa.Table:
@@ -71,6 +95,14 @@ class Export:
                 return network.case_line_list(self._chain) if self._of_case else network.line_list(t, *self._period)
             case "edges":
                 return network.case_edges(self._chain) if self._of_case else self._edges()
+            case "activity":
+                return self._activity()
+            case "touches":
+                return _records(self._handled["handlings"], Handling)
+            case "profiles":
+                return profiles.profiles(self._state.happenings)
+            case "scenes":
+                return _records(profiles.scenes(self._state.happenings), profiles.Scene)
             case "sociopatterns":
                 pair_seconds = pc.sum(occupancy.hot_spots(t, *self._period)["pair_seconds"]).as_py() or 0
                 self._limit(pair_seconds * 1000 / network.SLOT, MOST_SOCIOPATTERNS_ROWS)
@@ -93,14 +125,19 @@ class Export:
                 return partial(pq.write_table, self.table(what))
             case "csv":
                 table = self.table(what)
-                if self._of_case and what != "visits":  # quarantine is counted from these dates
-                    table = in_zone(table, self._chain.answer.zone)
+                if self._of_case and what not in ("visits", "activity"):  # quarantine is counted from these dates
+                    table = in_zone(table, self._site.zone)
                 return partial(write_csv, table, bare=what == "sociopatterns")
         raise QueryError(f"There is no format {form!r}. There are {', '.join(get_args(Format))}.")
 
     def caveats(self, what: What) -> list[str]:
         """What the file of an answer can't say."""
-        if what == "visits" or not self._of_case:
+        if what == "touches":
+            unwatched = len(self._handled["unwatched"])
+            return self._handled["warnings"] + [f"People who were there but not watched: {unwatched}."] * bool(
+                unwatched
+            )
+        if what in ("visits", "activity") or not self._of_case:
             return []
         lacking = int(self._chain.lacking.sum())
         return self._chain.answer.heading()["warnings"] + [f"People not fully assessed: {lacking}."] * bool(lacking)
@@ -108,6 +145,19 @@ class Export:
     @cached_property
     def _chain(self) -> Onward:
         return self._make_chain()
+
+    @cached_property
+    def _handled(self) -> Handled:
+        asked = TouchQuestion.of(**self._asked.model_dump(include=OPTIONS["touches"], exclude_none=True))
+        return handled(self._state.happenings, asked.terms(self._site), self._site.zone)
+
+    def _activity(self) -> pa.Table:
+        t, happenings, asked = self._timeline, self._state.happenings, self._asked
+        events = happenings.of(KINDS, *self._period, [t.number(asked.case)] if asked.case else [])
+        if asked.room:
+            events = events.where((events.visit >= 0) & (t.visits.room[events.visit] == t.rooms.find(asked.room)))
+        self._limit(len(events.start))
+        return happenings.table(events)
 
     def _visits(self) -> pa.Table:
         t, (start, end) = self._timeline, self._period
@@ -129,3 +179,8 @@ class Export:
             raise QueryError(
                 f"This export would go through {rows:,.0f} rows; the limit here is {most:,.0f}. Give a shorter period."
             )
+
+
+def _records(rows: Sequence[Mapping[str, object]], kind: type) -> pa.Table:
+    """With its columns even if there are no rows."""
+    return pa.table({name: [row[name] for row in rows] for name in kind.__annotations__})

@@ -2,11 +2,12 @@
 
 import hashlib
 from copy import copy
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime
 from functools import cached_property
 
 from rayflow import times
 from rayflow.contacts import assemble
+from rayflow.contacts.happenings import Happenings
 from rayflow.contacts.question import Site
 from rayflow.contacts.timeline import Timeline
 from rayflow.names import fold
@@ -14,6 +15,7 @@ from rayflow.store import changes, erasure, imports, rules
 from rayflow.store.changes import Change, Log
 from rayflow.store.policy import Policy
 from rayflow.store.rooms import Rooms
+from rayflow.store.shelves import Shelf
 from rayflow.store.store import Store
 from rayflow.store.tables import EMPTY
 
@@ -40,6 +42,10 @@ class State:
             assembly.add_sheet(change, imports.read(self.store, change.sheet))
         return assembly.timeline(times.ticks(self.policy.cutoff))
 
+    @cached_property
+    def happenings(self) -> Happenings:
+        return Happenings(self.timeline, Shelf(self.store, "activity"), Shelf(self.store, "scenes"))
+
     def inherit(self, older: "State") -> None:
         """Take an older state's visits, if the changes since then have moved none of them."""
         if self._placing() == older._placing():
@@ -50,12 +56,6 @@ class State:
         """As it would be after a change that is not written."""
         state = State(self.store, self.log, change)
         state.inherit(self)
-        return state
-
-    def assuming(self, zone: tzinfo) -> "State":
-        """With a time zone, if the site has none."""
-        state = copy(self)
-        state.site = self.site._replace(zone=self.site.zone or zone)
         return state
 
     def _read(self, known: Log | None) -> None:

@@ -48,6 +48,10 @@ class NoRowsError(SheetError):
     pass
 
 
+class NoHeaderError(SheetError):
+    pass
+
+
 def read_sheet(
     source: Location | Upload, needed: Sequence[str], optional: Sequence[str] = (), encoding: str = "utf-8"
 ) -> Sheet:
@@ -129,4 +133,4 @@ def _header(text: TextIO, name: str, needed: Sequence[str]) -> tuple[int, str, l
                 if twice := [each for each in needed if header.count(each) > 1]:
                     raise SheetError(f"{name} has two columns called {twice[0]}.")
                 return number, delimiter, header
-    raise SheetError(f"{name} needs a header with the columns {', '.join(needed)}.")
+    raise NoHeaderError(f"{name} needs a header with the columns {', '.join(needed)}.")

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rayflow.names import fold
-from rayflow.store import answers, changes, imports, plans
+from rayflow.store import answers, changes, imports, plans, shelves
 from rayflow.store.changes import Log
 from rayflow.store.policy import NEVER, Policy
 from rayflow.store.store import Store
@@ -98,9 +98,11 @@ def _with(table: pa.Table, name: str, values: object) -> pa.Table:
 
 
 def _sweep_footage(store: Store, policy: Policy) -> set[str]:
-    """Remove the samples and graphs that are neither published nor planned. Returns the sources that are left."""
+    """Remove the files of recordings that are neither published nor planned. Returns the sources that are left."""
     # In this order, so that a run which moves on meanwhile is seen at one stage or the next.
-    files = [f"{folder}/{name}" for folder in ("graphs", "samples") for name in store.folder.names(folder)]
+    files = [
+        f"{folder}/{name}" for folder in ("graphs", "samples", *shelves.SCHEMAS) for name in store.folder.names(folder)
+    ]
     kept: set[str] = set()
     for name, traces in plans.read(store):
         if len(allowed := list(filter(policy.keeps, traces))) < len(traces):
@@ -110,7 +112,7 @@ def _sweep_footage(store: Store, policy: Policy) -> set[str]:
     for head in store.read(["recordings"]).values():
         kept.update(head.recordings["fingerprint"].to_pylist(), head.recordings["opening"].to_pylist())
     for file in files:
-        if file.partition("/")[2].removesuffix(".parquet") not in kept:
+        if file.partition("/")[2].removesuffix(".parquet").partition("~")[0] not in kept:
             store.folder.remove(file)
     return kept.union(imports.sheets(store))
 

@@ -42,8 +42,8 @@ class Store:
             raise StoreError(f"{folder} has format {version}, and this rayflow reads {FORMAT_VERSION}. {advice}.")
 
     @classmethod
-    def open(cls, location: Location) -> "Store":
-        return cls(open_folder(location))
+    def open(cls, location: Location, patience_seconds: float = 0) -> "Store":
+        return cls(open_folder(location, patience_seconds))
 
     @classmethod
     def create(cls, location: Location, patience_seconds: float = 0) -> "Store":

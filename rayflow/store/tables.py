@@ -86,6 +86,33 @@ ROOMS = pa.schema(
     {"room": pa.int64(), "id": pa.string(), "name": pa.string(), "successor": pa.int64(), "origin": pa.int64()}
 )
 
+# Written for each recording by `enrich`.
+BOX = {
+    "label": pa.string(),
+    "track": pa.int64(),
+    "score": pa.float32(),
+    "sure": pa.bool_(),
+    "corners": pa.list_(pa.float32()),
+}
+SIGHTINGS = pa.schema(
+    {
+        "offset": pa.float64(),
+        "end": pa.float64(),
+        "detected": pa.bool_(),
+        "motion": pa.list_(pa.float32()),
+        "boxes": pa.list_(pa.struct(BOX)),
+    }
+)
+ACTIVITY = pa.schema(
+    {
+        "kind": pa.string(),
+        "label": pa.string(),
+        "start_offset": pa.float64(),
+        "end_offset": pa.float64(),
+        "sure": pa.bool_(),
+    }
+)
+
 # Written once for each imported sheet.
 NAME = pa.dictionary(pa.int32(), pa.string())
 STAYS = pa.schema({"person": NAME, "start": TIME, "end": TIME, "room": NAME, "line": pa.int32()})

@@ -7,7 +7,7 @@ import numpy as np
 
 from rayflow.footage.pictures import Pixels
 from rayflow.vision.boxes import grown, mask
-from rayflow.vision.detector import Detector
+from rayflow.vision.detector import Detector, find
 
 SHOWN_PIXELS = 320  # on the longer side: someone too far off to be detected is then too small to be known
 BLUR_CELLS = 10  # along that side
@@ -20,7 +20,8 @@ class Blurrer:
     """With no detector, it blurs the whole picture."""
 
     def __init__(self, detector: Path | None) -> None:
-        self._detector = Detector(detector, PROMPTS) if detector else None
+        self._detector = Detector(detector) if detector else None
+        self._heads = self._detector.heads(PROMPTS) if self._detector else None
 
     def __call__(self, picture: Pixels) -> Pixels:
         shown = _shrunk(picture, SHOWN_PIXELS)
@@ -28,9 +29,10 @@ class Blurrer:
         blurred = np.asarray(
             cv2.resize(_shrunk(shown, BLUR_CELLS), (width, height), interpolation=cv2.INTER_CUBIC), np.uint8
         )
-        if not self._detector:
+        if not self._detector or not self._heads:
             return blurred
-        people = mask(grown(self._detector(picture, LEAST_SCORE).corners, MARGIN), height, width)
+        found = find(self._heads, self._detector.patches(picture), self._detector.bias, LEAST_SCORE)
+        people = mask(grown(found.corners, MARGIN), height, width)
         return np.where(people[..., None], blurred, shown)
 
 

@@ -1,0 +1,100 @@
+"""From sightings and gaze to rows of the activity table."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from rayflow.activity.fixations import Fixations
+from rayflow.activity.regions import Projection, Window, project, windows
+from rayflow.activity.sightings import BODY, FACE, HAND, PERSON, Sighting
+from rayflow.store.tables import ACTIVITY
+from rayflow.vision.boxes import Corners, grown, shares
+
+TOUCHING = 0.2  # of the smaller of a hand's box and a thing's, that the other covers
+HIDDEN_SECONDS = 3  # for which a thing is taken to stay where it was seen, since a hand on it hides it
+PAUSE_SECONDS = 2  # that doesn't end a touch
+WITHIN = 0.7  # of a hand's box or a face's, that the person's covers
+GAZE_MARGIN = 0.1  # of a person's box, for the tracker's error and their motion since the sample
+
+
+class Event(NamedTuple):
+    kind: str
+    label: str
+    start_offset: float
+    end_offset: float
+    sure: bool = True
+
+
+def to_table(events: Iterable[Event]) -> pa.Table:
+    return pa.Table.from_pylist([each._asdict() for each in events], ACTIVITY)
+
+
+def joined(events: Iterable[Event], pause: float = 0.001) -> list[Event]:
+    """One of each run of a kind and label, which is sure if any part is."""
+    runs = defaultdict[tuple[str, str], list[Event]](list)
+    for each in sorted(events):
+        if (run := runs[each.kind, each.label]) and each.start_offset <= run[-1].end_offset + pause:
+            run[-1] = run[-1]._replace(
+                end_offset=max(run[-1].end_offset, each.end_offset), sure=run[-1].sure or each.sure
+            )
+        else:
+            run.append(each)
+    return sorted((each for run in runs.values() for each in run), key=lambda each: each.start_offset)
+
+
+def what_happened(sightings: Sequence[Sighting], fixations: Fixations | None = None) -> list[Event]:
+    found = [Event("watched", "", each.start, each.end) for each in sightings]
+    found += [
+        Event("object", label, each.start, each.end, bool(each.sure[each.label == label].any()))
+        for each in sightings
+        for label in set(each.label.tolist()) - {*BODY}
+    ]
+    regions = []
+    for window in windows(sightings):
+        projection = project(window)
+        found += _touches(window, projection)
+        for region in range(len(projection.regions)):
+            during = [each for each, own in zip(window.sightings, projection.member, strict=True) if region in own]
+            regions += [Event("hand region", "", during[0].start, during[-1].end)] if during else []
+    return [*joined(found, PAUSE_SECONDS), *regions, *(_looks(sightings, fixations) if fixations else ())]
+
+
+def others(sighting: Sighting) -> Corners:
+    """People with a face in view. A detector takes the wearer's own arms and legs for a person too."""
+    people = sighting.of(PERSON)
+    return np.compress((shares(sighting.of(FACE), people) >= WITHIN).any(axis=0), people, axis=0)
+
+
+def _touches(window: Window, projection: Projection) -> Iterator[Event]:
+    """A touch is sure if the thing is, and the hand stayed and was not on someone who faces the camera."""
+    for now, (each, region) in enumerate(zip(window.sightings, projection.member, strict=True)):
+        hands = each.of(HAND)
+        own = (region >= 0) & ~(shares(hands, others(each)) >= WITHIN).any(axis=1)
+        for then, seen in enumerate(window.sightings if len(hands) else ()):
+            if abs(seen.start - each.start) <= HIDDEN_SECONDS:
+                things = window.corners(then, now)
+                covered = np.maximum(shares(hands, things), shares(things, hands).T) * ~np.isin(seen.label, BODY)
+                for hand, thing in np.argwhere(covered >= TOUCHING):
+                    yield Event(
+                        "touch", str(seen.label[thing]), each.start, each.end, bool(own[hand] and seen.sure[thing])
+                    )
+
+
+def _looks(sightings: Sequence[Sighting], fixations: Fixations) -> list[Event]:
+    """When the eyes were tracked, and when they rested on a person. It is sure if that person's face was in view."""
+    starts, found = np.array([each.start for each in sightings]), []
+    middles = (starts[1:] + starts[:-1]) / 2
+    for start, end, point in zip(fixations.start.tolist(), fixations.end.tolist(), fixations.point, strict=True):
+        near = sightings[np.searchsorted(middles, (start + end) / 2)]
+        if near.start - 1 <= end and start <= near.end + 1 and _holds(near.of(PERSON), point):
+            found.append(Event("look", PERSON, start, end, _holds(others(near), point)))
+    tracked = (Event("gaze", "", *each) for each in zip(fixations.start.tolist(), fixations.end.tolist(), strict=True))
+    return [*joined(tracked, PAUSE_SECONDS), *joined(found, 0.15)]
+
+
+def _holds(boxes: Corners, point: Corners) -> bool:
+    wide = grown(boxes, GAZE_MARGIN)
+    return bool(((wide[:, :2] <= point) & (point <= wide[:, 2:])).all(axis=1).any())

@@ -1,0 +1,116 @@
+"""What `enrich` found, by the wall clock, with its wearer and the visit that it was in."""
+
+from collections.abc import Collection
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from rayflow import times
+from rayflow.contacts.intervals import SPAN, Flags, Numbers, Presence, Ticks, on_lane
+from rayflow.contacts.timeline import NOWHERE, Timeline, place_names
+from rayflow.footage.recording import IN_THE_MAP
+from rayflow.store.shelves import Shelf
+from rayflow.store.tables import ACTIVITY, TIME
+
+KINDS = ("scene", "object", "hand region", "touch", "look", "gaze", "watched")
+CLOSE_UP = 60_000  # milliseconds after a visit, in which a view too close to be placed is taken to be there too
+
+
+class Events(NamedTuple):
+    person: Numbers
+    start: Ticks
+    end: Ticks
+    kind: NDArray[np.object_]
+    label: NDArray[np.object_]
+    sure: Flags
+    visit: Ticks  # its row in the timeline, or -1
+    source: Numbers
+
+    def where(self, rows: Flags | Numbers) -> Self:
+        return type(self)._make(column[rows] for column in self)
+
+    def presence(self) -> Presence:
+        return Presence(self.person, self.start, self.end)
+
+
+class Happenings:
+    """It reads only the recordings that a question is about."""
+
+    def __init__(self, timeline: Timeline, activity: Shelf, scenes: Shelf) -> None:
+        self.timeline, self._activity, self._scenes = timeline, activity, scenes
+
+    def of(self, kinds: Collection[str], start: int = 0, end: int = times.LAST, people: Collection[int] = ()) -> Events:
+        """Those that overlap a period, of these people or of all."""
+        person, began, first, last = self._worn
+        chosen = np.flatnonzero(
+            (first < end) & (last > start) & (np.isin(person, list(people)) | (not people))
+        ).tolist()
+        shelves = [self._scenes] * ("scene" in kinds) + [self._activity] * bool(set(kinds) - {"scene"})
+        keys = {source: self.timeline.sources[source].key for source in chosen}
+        read = [each.tables(keys.values()) for each in shelves]
+        parts = [(source, tables[key]) for tables in read for source, key in keys.items() if key in tables]
+        table = pa.concat_tables([ACTIVITY.empty_table(), *(each for _, each in parts)])
+        source = np.repeat([source for source, _ in parts], [len(each) for _, each in parts]).astype(np.int64)
+        wanted = pc.is_in(table["kind"], pa.array(kinds, pa.string()))
+        table, source = table.filter(wanted), source[wanted.to_numpy()]
+        came, went = (
+            began[source] + (1000 * table[edge].to_numpy()).round().astype(np.int64)
+            for edge in ("start_offset", "end_offset")
+        )
+        came, went = np.maximum(came, first[source]), np.minimum(went, last[source])
+        columns = (table[name].to_numpy() for name in ("kind", "label", "sure"))
+        found = Events(
+            person[source], came, went, *columns, self._visits_at(person[source], (came + went) // 2), source
+        )  # type: ignore[call-arg]
+        return found.where((came < went) & (came < end) & (went > start))
+
+    def table(self, events: Events) -> pa.Table:
+        t, e = self.timeline, events.where(np.lexsort((events.start, events.person)))
+        placed, sources = e.visit >= 0, [t.sources[each] for each in e.source.tolist()]
+        return pa.table(
+            {
+                "person": t.names.take(e.person),
+                "start": pa.array(e.start, TIME),
+                "end": pa.array(e.end, TIME),
+                "kind": pa.array(e.kind, pa.string()),
+                "label": pa.array(e.label, pa.string()),
+                "sure": e.sure,
+                "place": place_names(np.where(placed, t.visits.place[e.visit], NOWHERE)),
+                "room": pc.if_else(placed, t.room_names(t.visits.room[e.visit]), None),
+                "path": pa.array([each.path for each in sources], pa.string()),
+                "offset": pa.array(
+                    [each.offset(at) for each, at in zip(sources, e.start.tolist(), strict=True)], pa.float64()
+                ),
+            }
+        )
+
+    @cached_property
+    def _worn(self) -> Ticks:
+        """For each source that is a recording: its wearer, its start, and when they wore it from and until."""
+        t = self.timeline
+        used = t.recordings.filter(pc.field("status").isin(IN_THE_MAP))
+        began, first, last = (
+            used[name].cast(pa.int64()).fill_null(otherwise).to_numpy()
+            for name, otherwise in (("start", 0), ("worn_from", 0), ("worn_until", SPAN))
+        )
+        ended = began + np.ceil(1000 * used["seconds"].fill_null(0).to_numpy()).astype(np.int64)
+        people = [t.number(each) for each in used["person"].to_pylist()]
+        return np.array([people, began, np.maximum(began, first), np.minimum(ended, last)], np.int64)
+
+    @cached_property
+    def _filmed(self) -> tuple[Ticks, Ticks]:
+        v = self.timeline.visits
+        rows = np.flatnonzero(self.timeline.filmed[v.source])
+        return rows, on_lane(v.person[rows], v.start[rows])
+
+    def _visits_at(self, person: Numbers, moment: Ticks) -> Ticks:
+        (rows, starts), v = self._filmed, self.timeline.visits
+        if not len(rows):
+            return np.full(len(person), -1)
+        before = np.searchsorted(starts, on_lane(person, moment), side="right") - 1
+        row = rows[before]
+        return np.where((before >= 0) & (v.person[row] == person) & (moment < v.end[row] + CLOSE_UP), row, -1)

@@ -1,0 +1,79 @@
+"""Read an eye tracker's CSV or TSV file."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from rayflow.errors import SheetError
+from rayflow.folders import Location
+from rayflow.sheets.cells import NoHeaderError, Sheet, Upload, read_sheet
+
+LEAST_CONFIDENCE = 0.6
+SLOWEST_STEP = 0.25  # seconds between rows. Trackers give 10 to 2,000 a second, which tells the unit of time.
+FRAME_COLUMNS = ("world_index", "frame_idx")
+UPSIDE_DOWN = ("gaze_timestamp", "norm_pos_x", "norm_pos_y")  # Pupil Core, whose y runs from the bottom
+LAYOUTS = [
+    UPSIDE_DOWN,
+    ("timestamp", "norm_pos_x", "norm_pos_y", "frame_idx"),  # mobileGazeMapping
+    ("timestamp_[ns]", "gaze_x_[px]", "gaze_y_[px]"),  # Pupil Neon and Invisible
+    ("recording_timestamp", "gaze_point_x", "gaze_point_y"),  # Tobii Pro Lab
+    *((time, "x", "y") for time in ("seconds", "time", "timestamp", "t")),
+]
+NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+MISSING = ["", "nan", "na", "n/a", "null", "none", ".", "-"]
+
+
+class Gaze(NamedTuple):
+    seconds: NDArray[np.float64]  # into the video, rising
+    point: NDArray[np.float64]  # as shares of the picture, from its top left; NaN where the eyes were lost
+
+
+class Video(NamedTuple):
+    size: tuple[int, int]
+    frame_rate: float
+    seconds: float
+
+
+def read_gaze(source: Location | Upload, video: Video) -> Gaze:
+    layout, sheet = _read(source)
+    time, x, y, confidence = (_numbers(sheet, name) for name in (*layout[:3], "confidence"))
+    point = np.column_stack([x, y])
+    point[(confidence < LEAST_CONFIDENCE) | (point == 0).all(axis=1) | np.isnan(point).any(axis=1)] = np.nan
+    order = np.lexsort((np.isnan(point[:, 0]), time))
+    rows = order[np.diff(time[order], prepend=-np.inf) > 0]  # some trackers add rows for other sensors
+    if np.isfinite(point[rows, 0]).sum() < 2:
+        raise SheetError(f"{source} has fewer than two rows with a time and a position.")
+    time, point = time[rows], point[rows]
+    if not layout[1].startswith("norm") and np.nanpercentile(np.abs(point), 90) > 1.5:
+        point /= video.size
+    if layout == UPSIDE_DOWN:
+        point[:, 1] = 1 - point[:, 1]
+
+    step = float(np.median(np.diff(time)))
+    seconds = time / next((unit for unit in (1, 1e3, 1e6) if step / unit <= SLOWEST_STEP), 1e9)
+    frames = np.fmax(*(_numbers(sheet, name)[rows] for name in FRAME_COLUMNS))
+    if np.isfinite(frames).any() and video.frame_rate:
+        seconds -= np.nanmedian((seconds - frames / video.frame_rate)[np.isfinite(frames)][:100])
+    elif not -1 <= seconds[0] < video.seconds:  # by a clock of its own
+        seconds -= seconds[0]
+    return Gaze(seconds, point)
+
+
+def _read(source: Location | Upload) -> tuple[tuple[str, ...], Sheet]:
+    for layout in LAYOUTS:
+        with suppress(NoHeaderError):
+            return layout, read_sheet(source, layout, ["confidence", *FRAME_COLUMNS])
+    raise NoHeaderError(
+        f"{source} needs a header with the columns seconds, x, y, or those of Pupil's or Tobii's exports."
+    )
+
+
+def _numbers(sheet: Sheet, name: str) -> NDArray[np.float64]:
+    text = pc.replace_substring(sheet.cells[name], ",", ".")
+    missing = pc.is_in(pc.ascii_lower(text), pa.array(MISSING))
+    sheet.refuse(pc.invert(pc.or_(missing, pc.match_substring_regex(text, NUMBER))), f"has no number as its {name}.")
+    return np.array(pc.if_else(missing, "nan", text).cast(pa.float64()))

@@ -1,0 +1,62 @@
+"""The tables that `enrich` adds: a file for each recording, named for what it was made from."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import pyarrow as pa
+
+from rayflow.store.parquet import get_table, put_table, read_ahead
+from rayflow.store.store import Store
+from rayflow.store.tables import ACTIVITY, SIGHTINGS
+
+SCHEMAS = {"sightings": SIGHTINGS, "activity": ACTIVITY, "scenes": ACTIVITY}
+
+
+class Shelf:
+    def __init__(self, store: Store, name: str) -> None:
+        self._folder, self._name = store.folder, name
+        self._versions: dict[str, list[str]] = {}
+        self._read: dict[str, pa.Table] = {}
+        self.refresh()
+
+    def refresh(self) -> None:
+        versions = defaultdict(list)
+        for file in self._folder.names(self._name):
+            fingerprint, _, version = file.removesuffix(".parquet").rpartition("~")
+            versions[fingerprint].append(version)
+        self._versions = dict(versions)
+
+    def version(self, fingerprint: str) -> str | None:
+        """A killed writer can leave two. Either is whole."""
+        return self._versions.get(fingerprint, [None])[-1]
+
+    def get(self, fingerprint: str) -> pa.Table:
+        return self._get(self._file(fingerprint, self.version(fingerprint)))
+
+    def put(self, fingerprint: str, version: str, table: pa.Table) -> None:
+        put_table(self._folder, self._file(fingerprint, version), table.select(SCHEMAS[self._name].names))
+        self.remove(fingerprint, but=version)
+        self._versions[fingerprint] = [version]
+
+    def remove(self, fingerprint: str, but: str | None = None) -> None:
+        for version in set(self._versions.pop(fingerprint, [])) - {but}:
+            self._folder.remove(self._file(fingerprint, version))
+
+    def tables(self, fingerprints: Iterable[str]) -> dict[str, pa.Table]:
+        """The newest of those that it has. They stay in memory."""
+        wanted = list(fingerprints)
+        while True:
+            self.refresh()
+            files = {each: self._file(each, version) for each in wanted if (version := self.version(each))}
+            new = [file for file in files.values() if file not in self._read]
+            try:
+                self._read |= dict(zip(new, read_ahead(self._get, new), strict=True))
+            except FileNotFoundError:  # it has just been replaced or erased
+                continue
+            return {each: self._read[file] for each, file in files.items()}
+
+    def _get(self, file: str) -> pa.Table:
+        return get_table(self._folder, file, SCHEMAS[self._name])
+
+    def _file(self, fingerprint: str, version: str | None) -> str:
+        return f"{self._name}/{fingerprint}~{version}.parquet"
