@@ -19,9 +19,10 @@ import pyarrow.parquet as pq
 from hypothesis import strategies as st
 
 from rayflow import Archive, Editor
+from rayflow.activity.events import Event, to_table
 from rayflow.evaluation.building import ROOMS, Building
 from rayflow.evaluation.staging import START, write_video
-from rayflow.store import tables
+from rayflow.store import shelves, tables
 from rayflow.store.store import Store
 
 SCRATCH = TemporaryDirectory(ignore_cleanup_errors=True)  # for property tests, which can't use tmp_path
@@ -145,6 +146,19 @@ def store_of(filmed=(), listed=()):
     if listed:
         Editor.open(folder / "store").import_visits(write_stays(folder / "beds.csv", listed))
     return folder / "store"
+
+
+def enriched(store, events):
+    """Give some recordings, by path, these rows of kind, label, start and end. Each is watched for its whole length."""
+    opened = Store.open(store)
+    opened.folder.put(shelves.SETTINGS, b"{}")
+    for row in opened.newest(["recordings"]).recordings.to_pylist():
+        if row["path"] in events:
+            rows = [Event(*each) for each in [("watched", "", 0, row["seconds"]), *events[row["path"]]]]
+            for name in "activity", "scenes":
+                own = [each for each in rows if (each.kind == "scene") == (name == "scenes")]
+                shelves.Shelf(opened, name).put(row["fingerprint"], "staged", to_table(own))
+    return store
 
 
 def archive_of(filmed=(), listed=()):

@@ -5,10 +5,11 @@ import io
 import os
 import re
 import shutil
+from urllib.parse import urlencode
 
 import numpy as np
 import pytest
-from kit import everything_in, write_stays
+from kit import enriched, everything_in, write_stays
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 from service import serving
@@ -38,6 +39,8 @@ def service(cli, ward, detector, tmp_path_factory):
     (footage / "ben/<i>broken.mp4").write_bytes(b"no video")
     cli("run", footage, "--store", store, "--timezone", "Europe/Madrid", status=3)
     Editor.open(store).import_visits(write_stays(folder / "beds.csv", BEDS))
+    touch, talk = ("touch", "<b>tap", 5, 9), [("gaze", "", 0, 150), ("look", "person", 0, 150)]
+    enriched(store, {"ana/shift.mp4": [touch, *talk, ("scene", "sluice", 0, 150)]})
     with serving(cli, store, "--replicas", 1) as running:
         yield running
 
@@ -291,6 +294,20 @@ def test_a_picture_is_of_its_place_is_audited_and_is_neither_kept_nor_shown_once
 
     service.post("/v1/rooms/private", room=place["room"])
     assert {picture(each).status_code for each in places if each["room"] == place["room"]} == {403}
+
+
+def test_what_enrich_found_shows_in_the_trace_the_map_and_the_names(visit, service):
+    [profile] = service.get("/v1/profiles")
+    friend = service.get("/v1/contacts", case="ana")["contacts"][0]["person"]
+    page = visit(f"trace?case=ana&open={friend}")
+    expect(page.get_by_role("region", name="Shared objects")).to_contain_text(f"handled: <b>tap in {profile['room']}")
+    expect(page.locator(".detail")).to_contain_text("ana looked at a person for")
+    page.goto(f"/#/map?{urlencode({'room': profile['room']})}")
+    page.get_by_role("button", name="<b>tap: 1 touch").click()
+    expect(page.get_by_text("No other place is used like it")).to_be_visible()
+    page.goto(f"/#/curate?room={(scene := service.get('/v1/scenes')[-1])['id']}")
+    button(page, f"Name it {scene['suggestion']}").click()
+    expect(page.locator(".work h2")).to_contain_text("Sluice")
 
 
 def test_the_policy_stops_markup_from_strings(visit, service):

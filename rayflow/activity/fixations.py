@@ -15,6 +15,7 @@ FIELD_DEGREES = 90  # across the picture of a usual scene camera
 SMOOTHING_SECONDS = 0.01
 LEAST_SACCADE_SPEED = 45  # degrees a second
 PEAK_DEVIATIONS, EDGE_DEVIATIONS = 6, 2  # above the median speed, of a saccade's peak and of its ends
+SETTLING_SECONDS = 0.08  # the most that a saccade reaches past its fast part, or it would swallow a pursuit
 LEAST_SECONDS = 0.03
 PURSUIT_DEGREES, PURSUIT_SPEED = 1.4, 3.0  # that the gaze drifts in all, and in a second
 LOST_SECONDS = 0.1  # between two rows
@@ -52,7 +53,8 @@ def fixations(gaze: Gaze, aspect: float, field_degrees: float = FIELD_DEGREES) -
     deviation = 1.4826 * np.median(np.abs(speed[seen] - usual))
     lost = ~seen | (np.diff(time, prepend=time[0]) > max(LOST_SECONDS, 3 * step))
     peaks = lost | (speed > max(LEAST_SACCADE_SPEED, usual + PEAK_DEVIATIONS * deviation))
-    moving = ndimage.binary_propagation(peaks, mask=peaks | (speed > usual + EDGE_DEVIATIONS * deviation))
+    slopes = peaks | (speed > usual + EDGE_DEVIATIONS * deviation)
+    moving = ndimage.binary_dilation(peaks, iterations=max(1, round(SETTLING_SECONDS / step)), mask=slopes)
     for (rows,) in ndimage.find_objects(ndimage.label(~moving)[0]):
         start, end = time[rows.start], time[rows.stop - 1] + step
         if end - start >= LEAST_SECONDS:

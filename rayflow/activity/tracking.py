@@ -12,7 +12,7 @@ from scipy.optimize import linear_sum_assignment
 
 from rayflow.activity.kcf import SAME_COLOUR, Kcf
 from rayflow.footage.pictures import Pixels
-from rayflow.vision.boxes import Boxes, overlaps, stacked
+from rayflow.vision.boxes import Boxes, Corners, overlaps, stacked
 
 SHORTEST_SECONDS = 1.0
 GROWTH = 4  # of the interval, when a detection bears the tracker out
@@ -39,6 +39,7 @@ class _Track:
     number: int
     label: int
     score: float
+    detected_at: Corners
     kcf: Kcf
     sureness: float = 1.0
     missed: bool = False  # by the last detection
@@ -80,7 +81,13 @@ class Follower:
         pairs = zip(*linear_sum_assignment(overlap, maximize=True), strict=True)
         partner = {row: column for row, column in pairs if overlap[row, column] >= SAME_TRACK}
         self._tracks = [
-            _Track(old[partner[row]].number if row in partner else next(self._numbers), label, score, Kcf(picture, box))
+            _Track(
+                old[partner[row]].number if row in partner else next(self._numbers),
+                label,
+                score,
+                box,
+                Kcf(picture, box),
+            )
             for row, (box, score, label) in enumerate(zip(*found, strict=True))
             if row in partner or score >= self._least[label]
         ]
@@ -88,7 +95,8 @@ class Follower:
             overlap[pair] >= RIGHT for pair in partner.items()
         )
         for number, each in enumerate(old):  # a hand on a thing can hide it from the detector
-            if number not in partner.values() and each.sureness >= SURE and not each.missed:
+            stayed = each.sureness >= SURE and overlaps(each.kcf.corners[None], each.detected_at[None]) >= RIGHT
+            if number not in partner.values() and stayed and not each.missed:
                 each.missed = True
                 self._tracks.append(each)
         return right

@@ -21,13 +21,12 @@ from rayflow.store import erasure
 from rayflow.store.audit import Auditor
 from rayflow.store.changes import Log
 from rayflow.store.policy import Policy
-from rayflow.store.shelves import Shelf
+from rayflow.store.shelves import SETTINGS, Shelf
 from rayflow.store.store import Store
 
 if TYPE_CHECKING:
     from rayflow.activity.fixations import Fixations
 
-REMEMBERED = "enrich.json"
 METHOD_VERSION = 1  # of detecting and tracking. A new one makes the next `enrich` look at everything again.
 
 
@@ -95,7 +94,7 @@ class _Job:
         return {name: each for name, each in Library(self.store).scanned.items() if name in self.recordings}
 
     def remembered(self) -> dict[str, Any]:
-        return dict(json.loads(self.store.folder.get(REMEMBERED))) if self.store.folder.has(REMEMBERED) else {}
+        return dict(json.loads(self.store.folder.get(SETTINGS))) if self.store.folder.has(SETTINGS) else {}
 
     def classify_scenes(self, examples: str | None, model: str | None) -> None:
         """From the vectors that the store has, so it needs no footage."""
@@ -124,7 +123,7 @@ class _Job:
             elif self.sightings.version(name) != version:
                 self.report.problems[recording.path] = GONE
         base = model.base_folder() if todo else Path()  # before anything is remembered, so that a wrong name isn't
-        self.store.folder.put(REMEMBERED, json.dumps(settings).encode())
+        self.store.folder.put(SETTINGS, json.dumps(settings).encode())
         if not todo:
             return
         from rayflow.jobs.lookout import Brief, look_out
@@ -153,7 +152,7 @@ class _Job:
                     with folder.open(gaze) as file:
                         version += f"-{fingerprint(file)[:12]}"
             elif (self.activity.version(name) or "").startswith(version):  # its looks outlast its gaze file
-                continue
+                version = str(self.activity.version(name))
             eyes = None
             if self.activity.version(name) != version:
                 eyes = self._fixations(name, gaze) if gaze else None

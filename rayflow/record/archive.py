@@ -46,6 +46,7 @@ from rayflow.record.preview import Preview
 from rayflow.record.saved import SavedAnswers
 from rayflow.record.state import State
 from rayflow.sheets.stays import read_stays
+from rayflow.store import shelves
 from rayflow.store.audit import Auditor
 from rayflow.store.rules import Rule
 from rayflow.store.store import Store
@@ -60,6 +61,7 @@ class Outline(TypedDict):
     people: list[str]
     rooms: list[str]
     rules: dict[str, Rule]
+    enriched: bool  # whether `enrich` has been run
 
 
 class Archive:
@@ -229,7 +231,8 @@ class Archive:
         t, zone = self._timeline, self._site.zone
         first, last = (times.written(moment, zone) if t.span[1] else None for moment in (t.span[0], t.span[1] - 1))
         rooms = sorted(room.label for room in t.rooms.all if room.into is None)
-        return Outline(first=first, last=last, people=self.people(), rooms=rooms, rules=self.rules())
+        enriched = self._state.store.folder.has(shelves.SETTINGS)
+        return Outline(first=first, last=last, people=self.people(), rooms=rooms, rules=self.rules(), enriched=enriched)
 
     def people(self) -> list[str]:
         with self._asking("people"):

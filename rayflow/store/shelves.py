@@ -9,6 +9,7 @@ from rayflow.store.parquet import get_table, put_table, read_ahead
 from rayflow.store.store import Store
 from rayflow.store.tables import ACTIVITY, SIGHTINGS
 
+SETTINGS = "enrich.json"  # of the last `enrich`
 SCHEMAS = {"sightings": SIGHTINGS, "activity": ACTIVITY, "scenes": ACTIVITY}
 
 

@@ -46,10 +46,11 @@ function Desk({ rooms, doubts, site, fields }) {
     setLast({ done, id: kind !== "undo" && id });
     if (then) adjust({ room: null, with: null, ...then });
   }
-  const desk = { site, rooms, doubt, propose, make: (what) => run(() => make(what)) };
+  const scenes = d3.index(useGet(site.enriched && "scenes").data ?? [], (each) => each.id);
+  const desk = { site, rooms, doubt, scenes, propose, make: (what) => run(() => make(what)) };
   const undo = () => desk.make({ path: `changes/${last.id}/undo`, done: "Undone." });
   return html` <div class="beside first">
-      <aside class="card"><${Queue} ...${{ rooms, doubts, room, other }} /></aside>
+      <aside class="card"><${Queue} ...${{ rooms, doubts, scenes, room, other }} /></aside>
       <div>
         <div class="outcome" role="status">
           ${
@@ -72,7 +73,7 @@ function Desk({ rooms, doubts, site, fields }) {
     ${proposal && html`<${Proposal} ...${proposal} onAccept=${() => make(proposal)} onClose=${() => propose(undefined)} />`}`;
 }
 
-function Queue({ rooms, doubts, room, other }) {
+function Queue({ rooms, doubts, scenes, room, other }) {
   const [search, setSearch] = useState("");
   const [first, moreDoubts] = useMore(doubts, 5);
   const [found, moreRooms] = useMore(
@@ -109,7 +110,10 @@ function Queue({ rooms, doubts, room, other }) {
         (each) =>
           html` <li>
             <a href=${linkTo("curate", { room: each.id })} aria-current=${each === room && !other}>
-              <span>${each.room}</span><small>${each.private && "private · "}${duration(each.seconds)}</small>
+              <span
+                >${each.room}
+                ${scenes.get(each.id)?.suggestion && html`<small>${scenes.get(each.id).kind}?</small>`}</span
+              ><small>${each.private && "private · "}${duration(each.seconds)}</small>
             </a>
           </li>`,
       )}

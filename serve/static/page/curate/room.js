@@ -67,14 +67,15 @@ function Side({ room, veiled }) {
   </div>`;
 }
 
-export function Room({ room, rooms, site, doubt, propose, make }) {
+export function Room({ room, rooms, site, doubt, scenes, propose, make }) {
   const [[inside, all], [chosen, choose]] = [usePlaces(room), useState([])];
   const [places, more] = useMore(all, 4);
   const moving = chosen.filter((place) => all.some((each) => each.place === place));
   const stay = { room: room.id };
 
-  function rename(event) {
-    const name = formFields(event).name.trim();
+  const scene = scenes.get(room.id);
+
+  function rename(name) {
     const naming = {
       path: "rooms/name",
       body: { room: room.id, name },
@@ -135,8 +136,18 @@ export function Room({ room, rooms, site, doubt, propose, make }) {
         <button onClick=${confirm}>It is right as it is</button>
       </div>`
     }
+    ${
+      scene?.suggestion &&
+      html`<div class="notice">
+        <p>
+          Of the kinds of area that have been named, it looks most like “${scene.kind}”, for ${percent(scene.share)} of
+          its time.
+        </p>
+        <button onClick=${() => rename(scene.suggestion)}>Name it ${scene.suggestion}</button>
+      </div>`
+    }
     <div class="pair">
-      <form class="row" onSubmit=${rename}>
+      <form class="row" onSubmit=${(event) => rename(formFields(event).name.trim())}>
         <${Field}
           label="Name"
           name="name"

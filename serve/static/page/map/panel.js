@@ -4,6 +4,7 @@ import { d3, html } from "../lib.js";
 import { Await, useMore } from "../parts.js";
 import { linkTo } from "../route.js";
 import { HOUR, clock, count, duration, people, utc } from "../words.js";
+import { Handled } from "./handled.js";
 
 export function Overview({ plan, counts, at, moment, path, onOpen, onMove }) {
   const [busy, moreRooms] = useMore(
@@ -87,6 +88,7 @@ export function RoomPanel({ room, site, inside, at, moment, moving, onClose }) {
               : html`<p class="hint">Nobody was seen here then.</p>`}
         <//>`
     }
+    ${site.enriched && room.on_map && html`<${Handled} room=${room} />`}
     <h3>Places</h3>
     <${Await} of=${inside} doing="Opening the room"
       >${() =>

@@ -43,10 +43,18 @@ export function Timelines({ person, question, ...context }) {
             </select>
           </label>`
         }
-        <${Episode} key=${episode.from} ...${{ episode, person, ...context }} />`;
+        <${Episode} key=${episode.from} ...${{ episode, person, ...context }} />
+        ${data.looks.map(Look)}`;
     }}<//
   >`;
 }
+
+const Look = (each) =>
+  html`<p class="notice">
+    Eye tracking: ${each.wearer} looked at a person for ${duration(each.looking_seconds)} of
+    ${duration(each.tracked_seconds)} together, ${duration(each.alone_seconds)} of that with nobody else known to be in
+    the room. Nobody is recognised by their face.
+  </p>`;
 
 function Episode({ episode, person, answer, site }) {
   const margin = Math.max(15 * SECOND, (episode.to - episode.from) / 8);

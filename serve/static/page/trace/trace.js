@@ -7,6 +7,7 @@ import { duration, fullTime, number, wallClock } from "../words.js";
 import { Chain } from "./chain.js";
 import { TraceForm, disease, ruleInWords } from "./form.js";
 import { Lists, listsOf } from "./lists.js";
+import { Touches } from "./touches.js";
 
 const ASKED = ["case", "room", "rule", "onset", "from", "to", "linger", "backward"];
 
@@ -58,6 +59,7 @@ function Report({ site, fields, question: asked, answer }) {
       )}
     </div>
     <${Lists} ...${{ lists, site, fields, question, answer }} />
+    ${site.enriched && answer.case && !answer.backward && html`<${Touches} question=${question} />`}
     ${!answer.backward && html`<${Chain} ...${{ fields, question, answer }} />`}
     <footer class="paper">
       Traced by ${site.holder} on ${fullTime(traced)}. Times in ${site.zone}. Version ${answer.version} of the record.

@@ -1,0 +1,111 @@
+"""Questions about what `enrich` found, on staged rows."""
+
+import csv
+import io
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from kit import enriched, store_of
+
+from rayflow import Archive, Editor
+
+HOUR = 3600
+
+
+def archive_with(stays, listed=()):
+    """From stays of person, start, end, room, rivals and events."""
+    store = store_of([(*stay[:4], *stay[4]) for stay in stays], listed)
+    events = {f"{stay[0]}/{n}.mp4": stay[5] for n, stay in enumerate(stays) if stay[5] is not None}
+    return Archive.open(enriched(store, events))
+
+
+def touch(thing, start, end, sure=True):
+    return "touch", thing, start, end, sure
+
+
+@settings(max_examples=50)
+@given(
+    st.lists(
+        st.tuples(st.sampled_from("abc"), st.integers(0, 1), st.sampled_from(["tap", "cup"]), st.integers(0, 40)),
+        min_size=2,
+        max_size=12,
+    ),
+    st.integers(0, 200),
+)
+def test_who_handled_it_after_the_case_agrees_with_comparing_every_pair(rows, linger):
+    stays, touches, clocks = [], [], dict.fromkeys("abc", 0)
+    for person, room, thing, wait in [("a", 0, "tap", 5), *rows]:
+        stays.append((person, start := clocks[person], start + 50, room, [], [touch(thing, wait, wait + 7)]))
+        touches.append((person, thing, f"room-{room + 1}", start + wait))
+        clocks[person] += 50
+    expected = {}
+    for case, *what, began in touches:
+        for person, *other, start in touches:
+            gap = max(0, start - began - 7)
+            if case == "a" != person and what == other and start + 7 > began and gap <= linger:
+                expected[person, *what] = min(gap, expected.get((person, *what), gap))
+    found = archive_with(stays).touches("a", linger=linger / 60)
+    assert {(it["person"], it["thing"], it["room"]): it["seconds_after"] for it in found["handlings"]} == expected
+
+
+def test_doubt_and_those_who_were_not_watched_are_shown_and_exported():
+    stays = [
+        ("ana", 0, 60, 0, [], [touch("tap", 10, 15)]),
+        ("ben", HOUR, HOUR + 60, 0, [], [touch("tap", 5, 9)]),
+        ("cy", 100, 160, 0.1, [], [touch("tap", 5, 6, False)]),
+        ("di", 200, 260, 1, [0], [touch("tap", 5, 9)]),
+        ("ed", 300, 360, 0, [], None),
+        ("flo", 100 * HOUR, 100 * HOUR + 60, 0, [], [touch("tap", 5, 9)]),
+    ]
+    archive = archive_with(stays, [("Mr Gil", 0, HOUR, "room-1")])
+    found = archive.touches("ana", rule="covid")
+    assert [(it["person"], it["sure"], it["same_place"]) for it in found["handlings"]] == [
+        ("ben", True, True),
+        ("cy", False, False),
+        ("di", False, False),
+    ]
+    assert found["unwatched"] == ["Mr Gil", "ed"]
+    assert "flo" in [it["person"] for it in archive.touches("ana", rule="c-difficile")["handlings"]]
+    assert "no touch is known" in archive.touches("ed")["warnings"][0]
+    assert archive.export("touches", file := io.BytesIO(), case="ana") == ["People who were there but not watched: 2."]
+    assert [row["person"] for row in csv.DictReader(file.getvalue().decode().splitlines())] == ["ben", "cy", "di"]
+
+
+def test_places_with_the_same_function_are_listed_together():
+    washing, typing = [touch("tap", 0, 9), touch("soap", 10, 15)], [touch("keyboard", 0, 30), touch("tap", 40, 41)]
+    archive = archive_with(
+        [
+            (f"p{n}", 0, 60, n, [], each)
+            for n, each in enumerate([washing, typing, washing[:1] * 2 + washing[1:], typing[:1]])
+        ]
+    )
+    functions = {row["place"]: row["function"] for row in archive.profiles().to_pylist()}
+    assert functions == {"place-1": "tap", "place-2": "keyboard", "place-3": "tap", "place-4": "keyboard"}
+    assert set(archive.profiles(like="place-2")["room"].to_pylist()) == {"room-2", "room-4"}
+    assert archive.profiles(room="room-1").select(["thing", "seconds"]).to_pydict() == {
+        "thing": ["tap", "soap"],
+        "seconds": [9, 5],
+    }
+
+
+def test_a_look_is_evidence_only_while_the_two_are_together():
+    eyes = [("gaze", "", 0, 90), *(("look", "person", start, start + 10) for start in (0, 35, 60))]
+    archive = archive_with([("ana", 0, 100, 0, [], eyes), ("ben", 30, 100, 0, [], []), ("cy", 55, 100, 0, [], [])])
+    expected = [{"wearer": "ana", "tracked_seconds": 60, "looking_seconds": 20, "alone_seconds": 10}]
+    assert (
+        archive.contacts("ana").evidence("ben")["looks"] == archive.contacts("ben").evidence("ana")["looks"] == expected
+    )
+    assert archive.contacts("ben").evidence("cy")["looks"] == []
+
+
+def test_a_suggested_name_is_free_and_only_for_a_room_with_none():
+    store = store_of([("a", 0, 60, 0), ("b", 0, 60, 1), ("c", 0, 60, 2)])
+    enriched(store, {f"{person}/{n}.mp4": [("scene", "bay", 0, 60)] for n, person in enumerate("abc")})
+    Editor.open(store).name_room("room-1", "bay 1")
+    assert [each["suggestion"] for each in Archive.open(store).scenes()] == [None, "Bay 2", "Bay 3"]
+
+
+def test_a_store_that_was_never_enriched_has_empty_answers():
+    archive = Archive.open(store_of(listed=[("a", 0, 60, "Bay")]))
+    assert [len(archive.table(what)) for what in ("activity", "profiles", "scenes")] == [0, 0, 0]
+    assert archive.touches("a")["warnings"]
