@@ -2,16 +2,15 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from kit import view
 
 from rayflow import SheetError
 from rayflow.activity import context, smoothing
 from rayflow.activity.attention import attended, clusters
 from rayflow.activity.augment import Augmentation, search
+from rayflow.activity.coco import read_coco
 from rayflow.activity.events import what_happened
-from rayflow.activity.eyes import gaze_file
+from rayflow.activity.eyes import GazeFiles
 from rayflow.activity.fixations import Fixations, fixations
 from rayflow.activity.kcf import Kcf
 from rayflow.activity.motion import Motion, carried
@@ -19,6 +18,7 @@ from rayflow.activity.precision import Judged
 from rayflow.activity.regions import project, windows
 from rayflow.activity.scenes import kind_of
 from rayflow.activity.sightings import Sighting
+from rayflow.activity.tracking import SURE
 from rayflow.evaluation import props
 from rayflow.sheets.cells import Upload
 from rayflow.sheets.gaze import Gaze, Video, read_gaze
@@ -51,15 +51,16 @@ def test_a_rooms_name_gives_its_kind(name, kind):
     assert kind_of(name) == kind
 
 
-@settings(max_examples=20)
-@given(st.integers(-25, 25), st.integers(-12, 12))
-def test_kcf_follows_a_thing_and_knows_when_it_has_gone(right, down):
-    before, after, small = view(0, 0), view(0, 0), props.keyboard()[::3, ::3]
-    tracker = Kcf(before, props.put(before, small, 140, 110))
-    moved = props.put(after, small, 140 + right, 110 + down)
-    assert tracker.follow(after) > 0.6
-    assert overlaps(tracker.corners[None], moved[None]) > 0.85
-    assert tracker.follow(view(0, 0)) < 0.2
+def test_kcf_follows_a_thing_over_a_still_background_and_knows_when_it_has_gone():
+    small, found = props.keyboard()[::3, ::3], []
+    for right, down in np.random.default_rng(0).integers((-25, -12), (25, 12), (40, 2)):
+        before, after = view(0, 0), view(0, 0)
+        tracker = Kcf(before, props.put(before, small, 140, 110))
+        moved = props.put(after, small, 140 + right, 110 + down)
+        assert tracker.follow(after) > SURE
+        found.append(overlaps(tracker.corners[None], moved[None]))
+        assert tracker.follow(view(0, 0)) < SURE
+    assert np.mean(found) > 0.93
 
 
 def test_the_heads_turn_is_found_and_a_new_room_is_not_taken_for_one():
@@ -87,6 +88,15 @@ def test_a_hand_touches_what_it_hides_and_a_brief_touch_is_kept_as_unsure():
         ("tap", 1, 4, True),
         ("cup", 5, 6, False),
     ]
+
+
+@pytest.mark.parametrize("hidden", range(9, 15))
+def test_a_touch_is_found_across_the_edge_of_a_window(hidden):
+    seen = [
+        sighting(n, **{"hand" if n >= hidden else "tap": [(0.5 - 0.01 * n, 0.5)]}, shift=0.01)
+        for n in range(hidden + 2)
+    ]
+    assert [each[1:4] for each in what_happened(seen) if each.kind == "touch"] == [("tap", hidden, hidden + 2)]
 
 
 def eyes(rate, seed=0):
@@ -148,7 +158,11 @@ def test_each_trackers_file_gives_the_same_gaze(header, row):
 
 @pytest.mark.parametrize(
     ("text", "fault"),
-    [("a,b\n1,2", "needs a header"), ("t,x,y\n0,1,2\n1,one,2", "line 3"), ("t,x,y\n0,,\n1,,", "fewer than two")],
+    [
+        ("t,x,y,z\n1,2,3,4", "needs a header"),
+        ("t,x,y\n0,1,2\n1,one,2", "line 3"),
+        ("t,x,y\n0,,\n1,,", "fewer than two"),
+    ],
 )
 def test_a_bad_gaze_file_is_explained(text, fault):
     with pytest.raises(SheetError, match=fault):
@@ -156,9 +170,22 @@ def test_a_bad_gaze_file_is_explained(text, fault):
 
 
 def test_a_gaze_file_goes_with_one_video_only():
-    assert gaze_file("ana/a.mp4", ["a.mp4", "b.mp4", "A_gaze.TSV", "a.csv"]) == "ana/A_gaze.TSV"
-    assert gaze_file("ana/world.mp4", ["world.mp4", "gaze_positions.csv"]) == "ana/gaze_positions.csv"
-    assert gaze_file("ana/b.mp4", ["a.mp4", "b.mp4", "gaze.csv"]) is None
+    assert GazeFiles(["a.mp4", "b.mp4", "A_gaze.TSV", "a.csv"]).of("ana/a.mp4") == "ana/A_gaze.TSV"
+    pupil = GazeFiles(["world.mp4", "world.csv", "eye0.mp4", "gaze_positions.csv"])
+    assert (pupil.of("world.mp4"), pupil.of("eye0.mp4")) == ("gaze_positions.csv", None)
+    assert GazeFiles(["a.mp4", "b.mp4", "gaze.csv"]).of("b.mp4") is None
+
+
+def test_gaze_outside_a_wearers_part_is_not_kept():
+    rests = Fixations.of([[start, start + 1, 0.5, 0.5, 0] for start in (5, 99.5, 140)])
+    found = what_happened([sighting(100 + n, person=[(0.5, 0.5)]) for n in range(10)], rests)
+    assert [each[:4] for each in found[1:]] == [("gaze", "", 100, 100.5), ("look", "person", 100, 100.5)]
+
+
+def test_each_fold_gets_each_label_of_a_file_that_is_sorted_by_label(tmp_path):
+    rows = [(view(0, 0), [(label, np.array([0, 0, 0.5, 0.5]))], {}) for label in ["tap"] * 10 + ["Gloved_hand"] * 5]
+    data = read_coco(props.write_coco(tmp_path, rows))
+    assert (data.labels, data.folds(5).tolist()) == (["hand", "tap"], [0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 0, 1, 2, 3, 4])
 
 
 def test_gaze_clusters_pick_out_what_was_watched():

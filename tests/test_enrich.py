@@ -114,7 +114,8 @@ def test_it_goes_on_from_where_it_stopped_and_keeps_what_it_cannot_redo(office, 
     (store / "site.json").write_text(json.dumps({"footage": [str(tmp_path / "gone")]}))
     again = rayflow.enrich(store, objects=["cup"])
     assert (len(again.problems), again.with_gaze) == (3, 1)
-    assert Archive.open(store).table("activity") == whole
+    stale = Archive.open(store).touches("ana")
+    assert ([each["person"] for each in stale["handlings"]], stale["unwatched"]) == (["ben"], ["ben", "cy"])
 
 
 def test_an_erasure_takes_it_all_and_it_does_not_come_back(office, tmp_path):
@@ -150,12 +151,15 @@ def test_one_video_is_tracked_with_few_detections_and_drawn(cli, detector, tmp_p
 
 def test_a_site_teaches_the_detector_a_thing_of_its_own(detector, tmp_path):
     def picture(number):
-        pixels = shot(number % 4, keys=None)
-        return pixels, [("Zorb", props.put(pixels, props.hand(), 40 * number, 150))], {"scene": number % 2}
+        pixels = shot(int(number) % 4, keys=None)
+        return pixels, [("Zorb", props.put(pixels, props.hand(), 40 * number, 150))], {"scene": int(number) % 2}
 
     boxes = props.write_coco(tmp_path / "boxes", map(picture, range(10)))
     tuning = rayflow.finetune(boxes, tmp_path / "tuned", search=False)
     assert tuning["ap50"]["untrained"] < 0.9 < tuning["ap50"][tuning["chosen"]]
+    with pytest.raises(rayflow.ModelError, match="was trained on most"):
+        rayflow.rescore(boxes, tmp_path / "both", detector=tmp_path / "tuned")
+    boxes = props.write_coco(tmp_path / "others", (picture(number + 0.5) for number in range(10)))
     rescoring = rayflow.rescore(boxes, tmp_path / "both", detector=tmp_path / "tuned")
     assert (list(rescoring["ap50"]), rescoring["chosen"]) == (["none", "shift", "svr", "lstm"], None)
     film(tmp_path / "new.mp4", 0, (1, shot(DESK, hand=20)))

@@ -3,13 +3,15 @@
 import csv
 import io
 
+import pyarrow as pa
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from kit import enriched, store_of
+from kit import enriched, snapshot, store_of
 
 from rayflow import Archive, Editor
 
 HOUR = 3600
+CLOCKS = 2  # seconds by which two of them may differ
 
 
 def archive_with(stays, listed=()):
@@ -42,7 +44,7 @@ def test_who_handled_it_after_the_case_agrees_with_comparing_every_pair(rows, li
     for case, *what, began in touches:
         for person, *other, start in touches:
             gap = max(0, start - began - 7)
-            if case == "a" != person and what == other and start + 7 > began and gap <= linger:
+            if case == "a" != person and what == other and start + 7 + CLOCKS > began and gap <= linger:
                 expected[person, *what] = min(gap, expected.get((person, *what), gap))
     found = archive_with(stays).touches("a", linger=linger / 60)
     assert {(it["person"], it["thing"], it["room"]): it["seconds_after"] for it in found["handlings"]} == expected
@@ -66,9 +68,26 @@ def test_doubt_and_those_who_were_not_watched_are_shown_and_exported():
     ]
     assert found["unwatched"] == ["Mr Gil", "ed"]
     assert "flo" in [it["person"] for it in archive.touches("ana", rule="c-difficile")["handlings"]]
-    assert "no touch is known" in archive.touches("ed")["warnings"][0]
+    assert "None of the case's footage" in archive.touches("ed")["warnings"][0]
     assert archive.export("touches", file := io.BytesIO(), case="ana") == ["People who were there but not watched: 2."]
     assert [row["person"] for row in csv.DictReader(file.getvalue().decode().splitlines())] == ["ben", "cy", "di"]
+
+
+def test_a_door_is_on_both_its_sides_and_a_touch_in_no_known_room_may_be_anywhere():
+    stays = [
+        ("ana", 0, 60, 0, [], [touch("door handle", 58, 60), touch("tap", 5, 9)]),
+        ("ben", 100, 160, 1, [], [touch("door handle", 58, 60)]),
+        ("ben", 160, 200, 0, [], []),
+        ("cy", 100, 400, 2, [], [touch("tap", 200, 205)]),
+    ]
+    filmed = snapshot([stay[:4] for stay in stays])
+    visits = filmed.visits.to_pylist()
+    visits[2] |= {"fingerprint": "1", "start_offset": 60, "end_offset": 100}  # ben walks on through the door
+    visits[3]["end_offset"] = 10
+    store = store_of(filmed._replace(visits=pa.Table.from_pylist(visits, filmed.visits.schema)))
+    archive = Archive.open(enriched(store, {f"{stay[0]}/{n}.mp4": stay[5] for n, stay in enumerate(stays)}))
+    found = [(it["person"], it["thing"], it["room"], it["sure"]) for it in archive.touches("ana")["handlings"]]
+    assert found == [("ben", "door handle", "room-1", False), ("cy", "tap", "room-1", False)]
 
 
 def test_places_with_the_same_function_are_listed_together():

@@ -1,7 +1,7 @@
 """Vary a picture with its boxes, and search for how much."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -44,9 +44,11 @@ class Augmentation(NamedTuple):
 
 def search(merit: Callable[[Augmentation], float]) -> Augmentation:
     """Each range alone, always applied; and then, with all of them, the probability. The mildest wins a tie."""
-    alone: dict[str, Any] = {"shear": 0, "rotation": 0, "shift": 0, "probability": 1, "flip_and_scale": False}
-    best = [max(values, key=lambda it: merit(Augmentation(**alone | {name: it}))) for name, values in RANGES.items()]
-    shear, rotation, shift = best
+
+    def alone(shear: float = 0, rotation: float = 0, shift: float = 0) -> float:
+        return merit(Augmentation(shear, rotation, shift, probability=1, flip_and_scale=False))
+
+    shear, rotation, shift = (max(values, key=lambda it: alone(**{name: it})) for name, values in RANGES.items())
     return max((Augmentation(shear, rotation, shift, each) for each in PROBABILITIES), key=merit)
 
 

@@ -1,5 +1,6 @@
 """Read a site's own boxes, in COCO's format."""
 
+import hashlib
 from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
@@ -57,11 +58,16 @@ class Picture(NamedTuple):
     truth: Boxes
     scene: str | None
     video: Id | None
+    is_wide: bool  # as its boxes were drawn
+
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.file.read_bytes()).hexdigest()[:16]
 
     def pixels(self) -> Pixels:
         try:
             with Image.open(self.file) as image:
-                upright = ImageOps.exif_transpose(image).convert("RGB")
+                turned = ImageOps.exif_transpose(image)  # some labelling tools ignore a photo's rotation
+                upright = (turned if (turned.width > turned.height) == self.is_wide else image).convert("RGB")
         except (OSError, Image.DecompressionBombError) as error:
             raise SheetError(f"{self.file} is not a picture that can be read: {error}") from error
         upright.thumbnail((LARGE_PIXELS, LARGE_PIXELS))
@@ -73,13 +79,21 @@ class Labelled(NamedTuple):
     pictures: list[Picture]  # each video's together, in order
 
     def folds(self, count: int) -> NDArray[np.intp]:
-        """Frames of one video are too alike to test each other, so a video stays whole if there are enough."""
-        video = np.unique(
-            [f"{each.video}" if each.video is not None else f" {n:09}" for n, each in enumerate(self.pictures)],
-            return_inverse=True,
-        )[1]
-        group = video if video.max() + 1 >= count else np.arange(len(video))
-        return np.asarray(group * count // (group.max() + 1))
+        """Neighbouring pictures are too alike to test each other, so they stay together, as do whole videos.
+
+        Those whose rarest label is the same are dealt out apart from the rest, so that each fold gets each label.
+        """
+        videos = [f" {n:09}" if each.video is None else str(each.video) for n, each in enumerate(self.pictures)]
+        group = np.unique(videos, return_inverse=True)[1]
+        group = group if group.max() + 1 >= count else np.arange(len(group))
+        has = np.zeros((group.max() + 1, len(self.labels) + 1), bool)
+        for number, each in zip(group, self.pictures, strict=True):
+            has[number, each.truth.label if len(each.truth.label) else -1] = True
+        rarest = np.where(has, has.sum(axis=0), np.inf).argmin(axis=1)
+        order, dealt = np.argsort(rarest, stable=True), np.arange(len(has)) % count
+        fold = np.empty(len(has), np.intp)
+        fold[order] = dealt[np.lexsort((dealt, rarest[order]))]
+        return np.asarray(fold[group])
 
 
 def read_coco(file: Path, images: Path | None = None) -> Labelled:
@@ -119,7 +133,7 @@ def read_coco(file: Path, images: Path | None = None) -> Labelled:
         corners = np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]]).clip(0, 1)
         label = np.array([labels.index(names[each.category_id]) for each in own[image.id]], np.int64)
         truth = Boxes(corners, np.ones(len(label), np.float32), label)
-        return Picture(path, truth, fold(image.scene or "") or None, image.video_id)
+        return Picture(path, truth, fold(image.scene or "") or None, image.video_id, image.width > image.height)
 
     return Labelled(
         labels, [picture(each) for each in sorted(read.images, key=lambda it: (str(it.video_id), it.frame_id))]

@@ -6,16 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from rayflow.activity.fixations import Fixations
-from rayflow.activity.regions import Projection, Window, project, windows
+from rayflow.activity.motion import Homography, carried
+from rayflow.activity.regions import project, windows
 from rayflow.activity.sightings import BODY, FACE, HAND, PERSON, Sighting
 from rayflow.store.tables import ACTIVITY
-from rayflow.vision.boxes import Corners, grown, shares
+from rayflow.vision.boxes import Corners, bounding, grown, shares
 
 TOUCHING = 0.2  # of the smaller of a hand's box and a thing's, that the other covers
 HIDDEN_SECONDS = 3  # for which a thing is taken to stay where it was seen, since a hand on it hides it
 PAUSE_SECONDS = 2  # that doesn't end a touch
+SACCADE_SECONDS = 0.15  # that don't end a look
 WITHIN = 0.7  # of a hand's box or a face's, that the person's covers
 GAZE_MARGIN = 0.1  # of a person's box, for the tracker's error and their motion since the sample
 
@@ -52,13 +55,13 @@ def what_happened(sightings: Sequence[Sighting], fixations: Fixations | None = N
         for each in sightings
         for label in set(each.label.tolist()) - {*BODY}
     ]
-    regions = []
+    regions, member = [], []
     for window in windows(sightings):
-        projection = project(window)
-        found += _touches(window, projection)
+        member += (projection := project(window)).member
         for region in range(len(projection.regions)):
             during = [each for each, own in zip(window.sightings, projection.member, strict=True) if region in own]
             regions += [Event("hand region", "", during[0].start, during[-1].end)] if during else []
+    found += [touch for now, own in enumerate(member) if len(own) for touch in _touches(sightings, now, own >= 0)]
     return [*joined(found, PAUSE_SECONDS), *regions, *(_looks(sightings, fixations) if fixations else ())]
 
 
@@ -68,31 +71,42 @@ def others(sighting: Sighting) -> Corners:
     return np.compress((shares(sighting.of(FACE), people) >= WITHIN).any(axis=0), people, axis=0)
 
 
-def _touches(window: Window, projection: Projection) -> Iterator[Event]:
+def _touches(sightings: Sequence[Sighting], now: int, stayed: NDArray[np.bool_]) -> Iterator[Event]:
     """A touch is sure if the thing is, and the hand stayed and was not on someone who faces the camera."""
-    for now, (each, region) in enumerate(zip(window.sightings, projection.member, strict=True)):
-        hands = each.of(HAND)
-        own = (region >= 0) & ~(shares(hands, others(each)) >= WITHIN).any(axis=1)
-        for then, seen in enumerate(window.sightings if len(hands) else ()):
-            if abs(seen.start - each.start) <= HIDDEN_SECONDS:
-                things = window.corners(then, now)
-                covered = np.maximum(shares(hands, things), shares(things, hands).T) * ~np.isin(seen.label, BODY)
-                for hand, thing in np.argwhere(covered >= TOUCHING):
-                    yield Event(
-                        "touch", str(seen.label[thing]), each.start, each.end, bool(own[hand] and seen.sure[thing])
-                    )
+    hands = (each := sightings[now]).of(HAND)
+    own = stayed & ~(shares(hands, others(each)) >= WITHIN).any(axis=1)
+    for seen, turn in _around(sightings, now):
+        things = bounding(carried(seen.corners, turn / turn[2, 2]))
+        covered = np.maximum(shares(hands, things), shares(things, hands).T) * ~np.isin(seen.label, BODY)
+        for hand, thing in np.argwhere(covered >= TOUCHING):
+            yield Event("touch", str(seen.label[thing]), each.start, each.end, bool(own[hand] and seen.sure[thing]))
+
+
+def _around(sightings: Sequence[Sighting], now: int) -> Iterator[tuple[Sighting, Homography]]:
+    """A sample and those just before and after it, each with the way from it to that one."""
+    yield sightings[now], np.eye(3)
+    for step, numbers in (-1, range(now - 1, -1, -1)), (1, range(now + 1, len(sightings))):
+        turn = np.eye(3)
+        for then in numbers:
+            motion = sightings[max(then, then - step)].motion
+            if motion is None or abs(sightings[then].start - sightings[now].start) > HIDDEN_SECONDS:
+                break
+            turn = turn @ np.linalg.matrix_power(motion, step)
+            yield sightings[then], turn
 
 
 def _looks(sightings: Sequence[Sighting], fixations: Fixations) -> list[Event]:
     """When the eyes were tracked, and when they rested on a person. It is sure if that person's face was in view."""
-    starts, found = np.array([each.start for each in sightings]), []
+    starts, tracked, found = np.array([each.start for each in sightings]), [], []
     middles = (starts[1:] + starts[:-1]) / 2
     for start, end, point in zip(fixations.start.tolist(), fixations.end.tolist(), fixations.point, strict=True):
         near = sightings[np.searchsorted(middles, (start + end) / 2)]
-        if near.start - 1 <= end and start <= near.end + 1 and _holds(near.of(PERSON), point):
-            found.append(Event("look", PERSON, start, end, _holds(others(near), point)))
-    tracked = (Event("gaze", "", *each) for each in zip(fixations.start.tolist(), fixations.end.tolist(), strict=True))
-    return [*joined(tracked, PAUSE_SECONDS), *joined(found, 0.15)]
+        start, end = max(start, sightings[0].start), min(end, sightings[-1].end)  # the rest may be another wearer's
+        if start < end and near.start - 1 <= end and start <= near.end + 1:
+            tracked.append(Event("gaze", "", start, end))
+            if _holds(near.of(PERSON), point):
+                found.append(Event("look", PERSON, start, end, _holds(others(near), point)))
+    return [*joined(tracked, PAUSE_SECONDS), *joined(found, SACCADE_SECONDS)]
 
 
 def _holds(boxes: Corners, point: Corners) -> bool:

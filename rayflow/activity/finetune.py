@@ -70,7 +70,8 @@ def finetune(
     chosen = max(candidates, key=lambda name: judge(candidates[name], checks).ap50())
     least = dict(zip(data.labels, judge(candidates[chosen], checks).thresholds(LEAST_SCORE), strict=True))
     arrays = {f"heads.{name}": each.numpy() for name, each in candidates[chosen].state_dict().items()}
-    SiteModel(Recipe(base=base.recipe.base, least=least, tuned=True), arrays).save(output)
+    seen = [each.fingerprint() for each in training if chosen != "untrained"]
+    SiteModel(Recipe(base=base.recipe.base, least=least, tuned=True, learnt_from=seen), arrays).save(output)
     return Tuning(
         pictures={"training": len(training), "validation": len(checks), "test": len(tests)},
         augmentation={name: getattr(best, name) for name in (*augment.RANGES, "probability")},

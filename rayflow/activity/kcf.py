@@ -10,11 +10,14 @@ from rayflow.vision.boxes import Corners, centres, sizes
 
 CELLS = 60  # across the window that is searched
 CONTEXT = 2.5  # the window's size, in boxes
+FOCUS = 0.3  # the spread of what is learnt, in boxes. With all of the window, it holds on to a still background.
 KERNEL_WIDTH, PEAK_CELLS, RIDGE = 0.5, 2.0, 1e-4
 SAME_COLOUR = 24  # levels of 255 by which a cell may differ from how it was detected
 Cells = NDArray[np.float32]
 
 _TAPER = np.outer(*[np.hanning(CELLS)] * 2).astype(np.float32)[..., None]
+_SPREAD = np.exp(-(np.linspace(-CONTEXT / 2, CONTEXT / 2, CELLS, dtype=np.float32) ** 2) / (2 * FOCUS**2))
+_FOCUS = np.outer(_SPREAD, _SPREAD)[..., None]
 _SHIFTS = fft.fftfreq(CELLS, 1 / CELLS)
 _PEAK = fft.rfft2(np.exp(-(_SHIFTS[:, None] ** 2 + _SHIFTS**2) / (2 * PEAK_CELLS**2)))
 _BOX = (slice(round(CELLS * (1 - 1 / CONTEXT) / 2), round(CELLS * (1 + 1 / CONTEXT) / 2)),) * 2
@@ -26,7 +29,7 @@ class Kcf:
     def __init__(self, picture: Pixels, corners: Corners) -> None:
         self.corners = corners
         self._look = self._window(picture)
-        self._template = _features(self._look)
+        self._template = _features(self._look) * _FOCUS
         self._weights = _PEAK / (_kernel(self._template, self._template) + RIDGE)
 
     def follow(self, picture: Pixels) -> float:
@@ -38,7 +41,10 @@ class Kcf:
             if np.abs(shift).max() < 0.25:
                 break
             self.corners = self.corners + np.tile(shift * CONTEXT / CELLS * sizes(self.corners), 2).astype(np.float32)
-        return float((np.abs(self._window(picture) - self._look)[_BOX].max(axis=2) < SAME_COLOUR).mean())
+        change = cv2.blur(
+            self._window(picture) - self._look, (3, 3)
+        )  # or a fine pattern would differ by a pixel's slip
+        return float((np.abs(change[_BOX]).max(axis=2) < SAME_COLOUR).mean())
 
     def _window(self, picture: Pixels) -> Cells:
         pixels = picture.shape[1::-1]

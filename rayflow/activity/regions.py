@@ -24,11 +24,6 @@ class Window(NamedTuple):
     sightings: Sequence[Sighting]
     to_first: Sequence[Homography]
 
-    def corners(self, number: int, seen_from: int) -> Corners:
-        """One sample's boxes, as they lie in another."""
-        turn = np.linalg.solve(self.to_first[seen_from], self.to_first[number])
-        return bounding(carried(self.sightings[number].corners, turn / turn[2, 2]))
-
 
 class Projection(NamedTuple):
     regions: Corners

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from typing_extensions import TypedDict
 
 from rayflow.activity import context
-from rayflow.activity.coco import Labelled, read_coco
+from rayflow.activity.coco import LEAST_PICTURES, Labelled, read_coco
 from rayflow.activity.context import Examples, Gists, Method
 from rayflow.activity.finder import Finder, gist
 from rayflow.activity.precision import Judged, Scores
@@ -41,6 +41,10 @@ def rescore(
     data, model = read_coco(Path(boxes), Path(images) if images else None), SiteModel.load(detector)
     if model.recipe.tuned and list(model.recipe.least) != data.labels:
         raise ModelError(f"{detector} was tuned for {', '.join(model.recipe.least)}. Give boxes of just those.")
+    seen = set(model.recipe.learnt_from)  # its scores on those are too good to learn from
+    data = data._replace(pictures=[each for each in data.pictures if not seen or each.fingerprint() not in seen])
+    if len(data.pictures) < LEAST_PICTURES:
+        raise ModelError(f"{detector} was trained on most of these. Give {LEAST_PICTURES} or more other pictures.")
     recipe = model.recipe.model_copy(update={"least": dict.fromkeys(data.labels, LEAST_SCORE), "context": None})
     finder = Finder(model._replace(recipe=recipe), model.base_folder(), data.labels)
     on_progress(f"Detecting in {len(data.pictures)} pictures")

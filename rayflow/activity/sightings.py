@@ -14,6 +14,7 @@ from rayflow.footage.pictures import Pixels
 from rayflow.vision.boxes import Boxes, Corners, stacked
 
 HAND, PERSON, FACE = "hand", "person", "face"  # a face only tells other people from the wearer's own arms
+LONGEST_SAMPLE = 1.45  # seconds. A photo tells which room a minute was spent in, but not what was touched in it.
 BODY = (HAND, PERSON, FACE)
 
 
@@ -67,7 +68,7 @@ def unpack(table: pa.Table) -> list[Sighting]:
     return [
         Sighting(
             row["offset"],
-            row["end"],
+            min(row["end"], row["offset"] + LONGEST_SAMPLE),
             np.reshape(row["motion"], (3, 3)) if row["motion"] else None,
             stacked([each["corners"] for each in row["boxes"]]),
             np.array([each["label"] for each in row["boxes"]], str),

@@ -37,6 +37,7 @@ class Recipe(Form):
     base: str = DETECTOR
     least: dict[str, float] = Field(default_factory=dict)  # the site's own labels, with the score that counts
     tuned: bool = False  # whether those have heads of their own
+    learnt_from: list[str] = Field(default_factory=list)  # hashes of the pictures that trained those heads
     context: Literal["shift", "svr", "lstm"] | None = None  # how they are re-scored
 
 
@@ -85,8 +86,9 @@ def check_vacant(location: Location) -> None:
 
 
 def label_of(name: str) -> str:
+    """A `gloved hand` is a hand, and not a thing that hands touch."""
     label = fold(name.replace("_", " "))
-    return {"hands": HAND, "people": PERSON}.get(label, label)
+    return HAND if label.rpartition(" ")[2] in ("hand", "hands") else PERSON if label == "people" else label
 
 
 def prompt(label: str) -> str:

@@ -10,14 +10,14 @@ import pyarrow as pa
 
 from rayflow.activity import events
 from rayflow.activity.attention import attended
-from rayflow.activity.eyes import gaze_file, read_fixations
+from rayflow.activity.eyes import GazeFiles, is_other_log, read_fixations
 from rayflow.activity.finder import Finder
 from rayflow.activity.fixations import Fixations
 from rayflow.activity.regions import project, windows
 from rayflow.activity.sightings import BODY, HAND, Sighting, sight, unpack
 from rayflow.activity.sitemodel import OBJECTS, SiteModel
 from rayflow.activity.tracking import Pace
-from rayflow.errors import FootageError, QueryError
+from rayflow.errors import FootageError, QueryError, SheetError
 from rayflow.folders import Disk, Location
 from rayflow.footage import decode
 from rayflow.footage.files import explain, open_video, read_header
@@ -54,13 +54,11 @@ def watch(
     if not 1 <= rate <= MOST_RATE or not longest >= 1:
         raise QueryError(f"The rate must be from 1 to {MOST_RATE}, and the longest interval at least 1.")
     path, model = Path(video), SiteModel.load(detector)
-    labels, folder = model.labels([*BODY, *OBJECTS] if objects is None else objects), Disk(str(path.parent))
+    labels = model.labels([*BODY, *OBJECTS] if objects is None else objects)
     try:
         with path.open("rb") as file:
             seconds = read_header(file).seconds
-            beside = gaze_file(path.name, folder.names())
-            sheet = Path(gaze) if gaze else path.with_name(beside) if beside else None
-            eyes = read_fixations(folder, path.name, sheet) if sheet else None
+            eyes = _fixations(path, Path(gaze) if gaze else None)
             finder = Finder(model, model.base_folder(), labels)
             with open_video(file) as container:
                 samples = (
@@ -93,6 +91,17 @@ def watch(
         (eyes or Fixations.of()).table(),
         table.select(["offset", "end", "detected"]),
     )
+
+
+def _fixations(video: Path, gaze: Path | None) -> Fixations | None:
+    folder = Disk(str(video.parent))
+    beside = GazeFiles(folder.names()).of(video.name)
+    try:
+        return read_fixations(folder, video.name, gaze or video.with_name(str(beside))) if gaze or beside else None
+    except SheetError as error:
+        if gaze or not is_other_log(str(beside), error):
+            raise
+        return None
 
 
 def _boxes(sightings: pa.Table, looked_at: object) -> pa.Table:

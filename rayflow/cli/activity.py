@@ -122,7 +122,7 @@ def _show_handled(found: Handled) -> None:
     rows = [{**it, "after_seconds": it["seconds_after"]} for it in found["handlings"]]
     display.records([{name: value for name, value in row.items() if name not in hidden} for row in rows])
     if found["unwatched"]:
-        display.line(f"In those rooms, but not watched: {reports.some(found['unwatched'], 20)}")
+        display.line(f"Were or may have been there, but not watched: {reports.some(found['unwatched'], 20)}")
 
 
 @with_fields(ProfileQuestion)

@@ -1,6 +1,7 @@
 """Who handled the same thing after the case. A thing is known by its kind and its room, so two taps there are one."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from datetime import tzinfo
 from typing import Any
 
@@ -13,6 +14,7 @@ from rayflow.contacts.intervals import SPAN, Numbers, Presence, on_lane
 from rayflow.contacts.question import Terms
 from rayflow.contacts.timeline import NOWHERE, Timeline
 
+DOORWAY = 3000  # milliseconds round a touch of a door, in which the wearer may be on either side of it
 SLACK = 3000  # milliseconds of a stay that may be unwatched, as at the end of a recording
 
 
@@ -43,7 +45,7 @@ Handled = TypedDict(
         "linger_minutes": float,
         "touched": list[Touched],  # by the case
         "handlings": list[Handling],  # the sure ones first, and then the soonest
-        "unwatched": list[str],  # who was in those rooms in that time with no camera, or with footage not enriched
+        "unwatched": list[str],  # in those rooms in that time with no enriched video, or with an unusable recording
         "warnings": list[str],
     },
 )
@@ -53,10 +55,13 @@ def handled(happenings: Happenings, terms: Terms, zone: tzinfo | None) -> Handle
     t, linger = happenings.timeline, round(terms.rule.linger_minutes * times.MINUTE)
     case = t.number(str(terms.case))
     mine = happenings.of(["touch", "watched"], terms.start, terms.end, [case])
-    own, own_room = _in_rooms(t, mine.where(mine.kind == "touch"))
-    period = (int(own.start.min()), int(own.end.max()) + linger) if len(own_room) else (0, 0)
+    mine = mine._replace(start=mine.start.clip(terms.start), end=mine.end.clip(max=terms.end))
+    own, own_room = _in_rooms(happenings, mine.where(mine.kind == "touch"))
+    clock = np.array([round(1000 * (each.clock_uncertainty or 0)) for each in t.sources], np.int64)
+    period = (int(own.start.min() - 2 * clock.max()), int(own.end.max()) + linger) if len(own_room) else (0, 0)
     everyone = happenings.of(["touch", "watched"], *period)
-    theirs, room = _in_rooms(t, everyone.where((everyone.kind == "touch") & (everyone.person != case)))
+    others = everyone.where((everyone.kind == "touch") & (everyone.person != case))
+    theirs, room = _in_rooms(happenings, others, set(zip(own.label, own_room.tolist(), strict=True)))
 
     touched, handlings = defaultdict[tuple[Any, ...], list[int]](list), defaultdict[tuple[Any, ...], list[int]](list)
     for row, key in enumerate(zip(own.label, own_room.tolist(), strict=True)):
@@ -66,7 +71,9 @@ def handled(happenings: Happenings, terms: Terms, zone: tzinfo | None) -> Handle
         np.array([things.get(key, -1) for key in zip(e.label, r.tolist(), strict=True)], int)
         for e, r in ((own, own_room), (theirs, room))
     )
-    gap = _since(own_thing, own, thing, theirs)
+    gap = _since(
+        own_thing, own, thing, theirs._replace(end=theirs.end + clock[theirs.source] + clock[own.source].max(initial=0))
+    )
     sure = theirs.sure & (_since(own_thing[own.sure], own.where(own.sure), thing, theirs) <= linger)
     for row in np.flatnonzero(gap <= linger).tolist():
         handlings[theirs.person[row], theirs.label[row], int(room[row])].append(row)
@@ -85,7 +92,7 @@ def handled(happenings: Happenings, terms: Terms, zone: tzinfo | None) -> Handle
             person=t.people[person],
             **summed(theirs.where(rows), label, room),
             seconds_after=int(gap[soonest]) / 1000,
-            same_place=not places.isdisjoint(t.visits.place[theirs.visit[rows]].tolist()),
+            same_place=not places.isdisjoint(t.visits.place[theirs.where(rows).placed().visit].tolist()),
             sure=bool(sure[rows].any()),
             recording=source.path,
             offset=source.offset(int(theirs.start[soonest])),
@@ -104,13 +111,30 @@ def handled(happenings: Happenings, terms: Terms, zone: tzinfo | None) -> Handle
     }
 
 
-def _in_rooms(t: Timeline, touches: Events) -> tuple[Events, Numbers]:
-    """With an unsure copy in each rival room."""
-    touches = touches.where(touches.visit >= 0)
-    doubt = t.visits.doubt[touches.visit]
-    rows, rival = t.rivals_of(doubt)
-    touches = touches._replace(sure=touches.sure & (doubt == 0))
-    return touches.where(np.r_[np.arange(len(doubt)), rows]), np.r_[t.visits.room[touches.visit], rival]
+def _in_rooms(
+    happenings: Happenings, touches: Events, suspects: Collection[tuple[str, int]] = ()
+) -> tuple[Events, Numbers]:
+    """Each in its room, with an unsure copy in every other that it may have been in.
+
+    One in no known room may have been of any of the `suspects`, which are pairs of a thing and a room.
+    """
+    t, v = happenings.timeline, happenings.timeline.visits
+    reach = np.array([DOORWAY * ("door" in label) for label in touches.label], np.int64)
+    near, near_visit = happenings.visits_during(touches.source, touches.start - reach, touches.end + reach)
+    placed = np.flatnonzero(touches.visit >= 0)
+    row, visit = np.r_[placed, near], np.r_[touches.visit[placed], near_visit]
+    doubtful, rival = t.rivals_of(v.doubt[visit])
+    lost = [
+        (each, room)
+        for each in np.flatnonzero(touches.visit < 0)
+        for thing, room in suspects
+        if thing == touches.label[each]
+    ]
+    pairs = np.hstack([[row, v.room[visit]], [row[doubtful], rival], np.array(lost, np.int64).reshape(-1, 2).T])
+    kept = np.sort(np.unique(pairs, axis=1, return_index=True)[1])
+    sure, own = np.zeros(pairs.shape[1], bool), touches.visit[placed]
+    sure[: len(placed)] = touches.sure[placed] & (v.doubt[own] == 0) & (touches.start[placed] < v.end[own])
+    return touches.where(pairs[0, kept])._replace(sure=sure[kept]), pairs[1, kept]
 
 
 def _since(own_thing: Numbers, own: Events, thing: Numbers, theirs: Events) -> Numbers:
@@ -129,8 +153,10 @@ def _unwatched(t: Timeline, soiled: Presence, events: Events, case: int) -> list
     last = np.searchsorted(soiled.starts, on_lane(stays.room, stays.end)) - 1
     stays = stays.within(soiled.starts[first] & SPAN, soiled.ends[last] & SPAN)
     seen = events.where(events.kind == "watched").presence().during(stays.person, stays.start, stays.end)
-    lacking = (seen == 0) | (stays.end - stays.start - seen > SLACK)
-    return [t.people[each] for each in np.unique(stays.person[lacking]).tolist() if each != case]
+    seen = np.minimum(seen, t.coverage.known.during(stays.person, stays.start, stays.end))  # not by a camera put down
+    lacking = stays.person[(seen == 0) | (stays.end - stays.start - seen > SLACK)]
+    unusable = np.flatnonzero(t.coverage.unusable * bool(len(soiled)))
+    return [t.people[each] for each in np.union1d(lacking, unusable).tolist() if each != case]
 
 
 def _warnings(t: Timeline, terms: Terms, own: Events, case: int) -> list[str]:
@@ -139,12 +165,14 @@ def _warnings(t: Timeline, terms: Terms, own: Events, case: int) -> list[str]:
         own.where(own.kind == "watched"),
     )
     if not len(watched.start):
-        return ["None of the case's footage in this period has been through `rayflow enrich`, so no touch is known."]
+        return ["None of the case's footage in this period has been through `rayflow enrich` as it is set now."]
     known = Presence(stays.person, stays.start, stays.end)
     unwatched = known.length - int(watched.presence().overlap(known.starts, known.ends).sum())
     lost = int(((own.kind == "touch") & (own.visit < 0)).sum())
     return [
         *[f"For {unwatched / times.MINUTE:.0f} minutes the case has no enriched footage."]
         * (unwatched >= times.MINUTE),
+        *[f"Partial, held or failed recordings of the case: {t.coverage.unusable[case]}."]
+        * bool(t.coverage.unusable[case]),
         *[f"Touches by the case in no known room, which are left out: {lost}."] * (lost > 0),
     ]

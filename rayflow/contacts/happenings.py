@@ -10,10 +10,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rayflow import times
-from rayflow.contacts.intervals import SPAN, Flags, Numbers, Presence, Ticks, on_lane
-from rayflow.contacts.timeline import NOWHERE, Timeline, place_names
+from rayflow.contacts.intervals import SPAN, Flags, Numbers, Presence, Ticks, on_lane, ranges, stable_order
+from rayflow.contacts.timeline import Timeline, place_names
 from rayflow.footage.recording import IN_THE_MAP
-from rayflow.store.shelves import Shelf
+from rayflow.store.shelves import Shelf, read_settings
+from rayflow.store.store import Store
 from rayflow.store.tables import ACTIVITY, TIME
 
 KINDS = ("scene", "object", "hand region", "touch", "look", "gaze", "watched")
@@ -33,6 +34,9 @@ class Events(NamedTuple):
     def where(self, rows: Flags | Numbers) -> Self:
         return type(self)._make(column[rows] for column in self)
 
+    def placed(self) -> Self:
+        return self.where(self.visit >= 0)
+
     def presence(self) -> Presence:
         return Presence(self.person, self.start, self.end)
 
@@ -40,8 +44,9 @@ class Events(NamedTuple):
 class Happenings:
     """It reads only the recordings that a question is about."""
 
-    def __init__(self, timeline: Timeline, activity: Shelf, scenes: Shelf) -> None:
-        self.timeline, self._activity, self._scenes = timeline, activity, scenes
+    def __init__(self, timeline: Timeline, store: Store) -> None:
+        self.timeline, self._store = timeline, store
+        self._activity, self._scenes = Shelf(store, "activity"), Shelf(store, "scenes")
 
     def of(self, kinds: Collection[str], start: int = 0, end: int = times.LAST, people: Collection[int] = ()) -> Events:
         """Those that overlap a period, of these people or of all."""
@@ -56,21 +61,25 @@ class Happenings:
         table = pa.concat_tables([ACTIVITY.empty_table(), *(each for _, each in parts)])
         source = np.repeat([source for source, _ in parts], [len(each) for _, each in parts]).astype(np.int64)
         wanted = pc.is_in(table["kind"], pa.array(kinds, pa.string()))
-        table, source = table.filter(wanted), source[wanted.to_numpy()]
+        if "watched" in kinds:  # what was looked for in these may not be what is looked for now
+            version = read_settings(self._store).get("version", "")
+            stale = [each for each, key in keys.items() if not (self._activity.version(key) or "").startswith(version)]
+            wanted = pc.and_not(wanted, pc.and_(pc.equal(table["kind"], "watched"), np.isin(source, stale)))
+        table, source = table.filter(wanted), source[np.asarray(wanted)]
         came, went = (
             began[source] + (1000 * table[edge].to_numpy()).round().astype(np.int64)
             for edge in ("start_offset", "end_offset")
         )
         came, went = np.maximum(came, first[source]), np.minimum(went, last[source])
         columns = (table[name].to_numpy() for name in ("kind", "label", "sure"))
-        found = Events(
-            person[source], came, went, *columns, self._visits_at(person[source], (came + went) // 2), source
-        )  # type: ignore[call-arg]
+        found = Events(person[source], came, went, *columns, self._visits_at(source, came, went), source)  # type: ignore[call-arg]
         return found.where((came < went) & (came < end) & (went > start))
 
     def table(self, events: Events) -> pa.Table:
         t, e = self.timeline, events.where(np.lexsort((events.start, events.person)))
         placed, sources = e.visit >= 0, [t.sources[each] for each in e.source.tolist()]
+        place, room = np.zeros((2, len(placed)), np.int32)
+        place[placed], room[placed] = t.visits.place[e.visit[placed]], t.visits.room[e.visit[placed]]
         return pa.table(
             {
                 "person": t.names.take(e.person),
@@ -79,8 +88,8 @@ class Happenings:
                 "kind": pa.array(e.kind, pa.string()),
                 "label": pa.array(e.label, pa.string()),
                 "sure": e.sure,
-                "place": place_names(np.where(placed, t.visits.place[e.visit], NOWHERE)),
-                "room": pc.if_else(placed, t.room_names(t.visits.room[e.visit]), None),
+                "place": pc.if_else(pa.array(placed), place_names(place), None),
+                "room": pc.if_else(pa.array(placed), t.room_names(room), None),
                 "path": pa.array([each.path for each in sources], pa.string()),
                 "offset": pa.array(
                     [each.offset(at) for each, at in zip(sources, e.start.tolist(), strict=True)], pa.float64()
@@ -101,16 +110,29 @@ class Happenings:
         people = [t.number(each) for each in used["person"].to_pylist()]
         return np.array([people, began, np.maximum(began, first), np.minimum(ended, last)], np.int64)
 
+    def visits_during(self, source: Numbers, start: Ticks, end: Ticks) -> tuple[Ticks, Ticks]:
+        """Pairs of a position in these and the row of a visit of that recording which overlaps it."""
+        rows, starts, ends = self._filmed
+        first = np.searchsorted(ends, on_lane(source, start), side="right")
+        counts = (np.searchsorted(starts, on_lane(source, end)) - first).clip(0)
+        return np.repeat(np.arange(len(first)), counts), rows[ranges(first, counts)]
+
     @cached_property
-    def _filmed(self) -> tuple[Ticks, Ticks]:
+    def _filmed(self) -> tuple[Ticks, Ticks, Ticks]:
+        """The visits from footage by recording and time, with their starts and ends on a lane for each recording."""
         v = self.timeline.visits
         rows = np.flatnonzero(self.timeline.filmed[v.source])
-        return rows, on_lane(v.person[rows], v.start[rows])
+        rows = rows[stable_order(v.source[rows].astype(np.int64))]
+        return rows, on_lane(v.source[rows], v.start[rows]), on_lane(v.source[rows], v.end[rows])
 
-    def _visits_at(self, person: Numbers, moment: Ticks) -> Ticks:
-        (rows, starts), v = self._filmed, self.timeline.visits
-        if not len(rows):
-            return np.full(len(person), -1)
-        before = np.searchsorted(starts, on_lane(person, moment), side="right") - 1
-        row = rows[before]
-        return np.where((before >= 0) & (v.person[row] == person) & (moment < v.end[row] + CLOSE_UP), row, -1)
+    def _visits_at(self, source: Numbers, start: Ticks, end: Ticks) -> Ticks:
+        """The last that has begun by the middle of each; or failing that, the first during it."""
+        (rows, starts, ends), found = self._filmed, np.full(len(source), -1)
+        if len(rows):
+            before = np.searchsorted(starts, on_lane(source, (start + end) // 2), side="right") - 1
+            near = (before >= 0) & (on_lane(source, start) < ends[before] + CLOSE_UP)
+            after = np.minimum(before + 1, len(rows) - 1)
+            found = np.where(
+                near, rows[before], np.where((after > before) & (starts[after] < on_lane(source, end)), rows[after], -1)
+            )
+        return found

@@ -39,8 +39,8 @@ class Scene(TypedDict):
 
 def profiles(happenings: Happenings) -> pa.Table:
     """By function, and then with the busiest place first."""
-    t, touches = happenings.timeline, happenings.of(["touch"])
-    touches = touches.where((touches.visit >= 0) & (t.visits.place[touches.visit] != NOWHERE))
+    t, touches = happenings.timeline, happenings.of(["touch"]).placed()
+    touches = touches.where(t.visits.place[touches.visit] != NOWHERE)
     things, thing = np.unique(touches.label, return_inverse=True)
     places, first, place = np.unique(t.visits.place[touches.visit], return_index=True, return_inverse=True)
     seconds = np.zeros((len(places), len(things)))

@@ -48,7 +48,7 @@ def put(picture: Pixels, prop: Pixels, left: float, top: float) -> Corners:
     """Returns its corners, as shares of the picture."""
     canvas = Image.fromarray(picture)
     canvas.paste(layer := Image.fromarray(prop), (round(left), round(top)), layer)
-    picture[:] = canvas
+    picture[:] = np.asarray(canvas)
     corners = np.array([left, top, left + layer.width, top + layer.height]) / (canvas.size * 2)
     return np.asarray(corners.clip(0, 1), np.float32)
 

@@ -4,9 +4,10 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, cached_property
-from pathlib import Path, PurePosixPath
+from functools import cache, cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -16,12 +17,12 @@ from rayflow.folders import OUTAGE_SECONDS, Folder, Location, absolute
 from rayflow.footage import catalogue
 from rayflow.footage.recording import IN_THE_MAP, Recording
 from rayflow.jobs.report import Meter, Progress
-from rayflow.sheets.cells import NoHeaderError, Upload
+from rayflow.sheets.cells import Upload
 from rayflow.store import erasure
 from rayflow.store.audit import Auditor
 from rayflow.store.changes import Log
 from rayflow.store.policy import Policy
-from rayflow.store.shelves import SETTINGS, Shelf
+from rayflow.store.shelves import SETTINGS, Shelf, read_settings
 from rayflow.store.store import Store
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ def enrich(
         "scenes": scenes and absolute(scenes),
     }
     given["detector"] = absolute(detector) if detector and Path(detector).exists() else detector and str(detector)
-    settings = job.remembered() | {name: value for name, value in given.items() if value is not None}
+    settings = read_settings(job.store) | {name: value for name, value in given.items() if value is not None}
     try:
         job.classify_scenes(settings.get("scenes"), settings.get("model"))
         job.watch(settings, gpus)
@@ -93,9 +94,6 @@ class _Job:
 
         return {name: each for name, each in Library(self.store).scanned.items() if name in self.recordings}
 
-    def remembered(self) -> dict[str, Any]:
-        return dict(json.loads(self.store.folder.get(SETTINGS))) if self.store.folder.has(SETTINGS) else {}
-
     def classify_scenes(self, examples: str | None, model: str | None) -> None:
         """From the vectors that the store has, so it needs no footage."""
         from rayflow.activity.areas import Areas
@@ -123,7 +121,7 @@ class _Job:
             elif self.sightings.version(name) != version:
                 self.report.problems[recording.path] = GONE
         base = model.base_folder() if todo else Path()  # before anything is remembered, so that a wrong name isn't
-        self.store.folder.put(SETTINGS, json.dumps(settings).encode())
+        self.store.folder.put(SETTINGS, json.dumps(settings | {"version": version}).encode())
         if not todo:
             return
         from rayflow.jobs.lookout import Brief, look_out
@@ -140,27 +138,26 @@ class _Job:
                         self.report.watched += self._put(self.sightings, name, version, lambda _, rows=rows: rows)
 
     def find_events(self) -> None:
-        from rayflow.activity.eyes import gaze_file
+        """Looks outlast their gaze file, as visits outlast their video."""
+        from rayflow.activity.eyes import GazeFiles
         from rayflow.footage.files import fingerprint
 
-        neighbours: Callable[..., list[str]] = cache(lambda *where: where[0].names(where[1]))
+        beside: Callable[..., GazeFiles] = cache(lambda *where: GazeFiles(where[0].names(where[1])))
         for name in filter(self.sightings.version, self.recordings):
             version, gaze = str(self.sightings.version(name)), None
-            if name in self.footage:
+            if name in self.footage and not self.footage[name][1].reel.photos:
                 folder, found = self.footage[name]
-                if gaze := gaze_file(found.reel.file, neighbours(folder, found.reel.file.rpartition("/")[0])):
-                    with folder.open(gaze) as file:
-                        version += f"-{fingerprint(file)[:12]}"
-            elif (self.activity.version(name) or "").startswith(version):  # its looks outlast its gaze file
-                version = str(self.activity.version(name))
-            eyes = None
-            if self.activity.version(name) != version:
+                if gaze := beside(folder, found.reel.file.rpartition("/")[0]).of(found.reel.file):
+                    version += "-"
+                    with suppress(OSError), folder.open(gaze) as file:  # reading it will say what is wrong
+                        version += fingerprint(file)[:12]
+            if not (self.activity.version(name) or "").startswith(version):
                 eyes = self._fixations(name, gaze) if gaze else None
                 self._put(
                     self.activity,
                     name,
                     version if eyes else version.partition("-")[0],
-                    lambda name, eyes=eyes: self._events(name, eyes),
+                    partial(self._events, eyes=eyes),
                 )
             self.report.with_gaze += "-" in (self.activity.version(name) or "")
 
@@ -170,13 +167,13 @@ class _Job:
         return events.to_table(events.what_happened(sightings.unpack(self.sightings.get(name)), eyes))
 
     def _fixations(self, name: str, gaze: str) -> "Fixations | None":
-        from rayflow.activity.eyes import read_fixations
+        from rayflow.activity.eyes import is_other_log, read_fixations
 
         folder, found = self.footage[name]
         try:
             return read_fixations(folder, found.reel.file, Upload(gaze, folder.get(gaze)))
-        except RayflowError as error:
-            if isinstance(error, NoHeaderError) and "gaze" not in PurePosixPath(gaze).name.lower():  # a GPS log, say
+        except (RayflowError, OSError) as error:
+            if is_other_log(gaze, error):
                 self.report.notes.append(f"Not taken for gaze: {error}")
             else:
                 self.report.problems[found.path] = str(error)

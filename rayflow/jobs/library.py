@@ -7,7 +7,7 @@ from functools import cached_property
 
 from rayflow.errors import NotFoundError, RayflowError
 from rayflow.folders import Folder, open_folder
-from rayflow.footage import photos
+from rayflow.footage import catalogue, photos
 from rayflow.footage.files import fingerprint
 from rayflow.footage.recording import IN_THE_MAP, Recording, Reel
 from rayflow.footage.scan import scan
@@ -36,10 +36,11 @@ class Library:
     def scanned(self) -> dict[str, tuple[Folder, Recording]]:
         """All that can be found, by fingerprint."""
         site = read_site(self._store, None, None, None)
+        old = catalogue.from_table(self._store.newest(["recordings"]).recordings)  # for old rosters, and first chapters
         return {
             str(each.fingerprint): (folder, each)
             for folder in self._folders()
-            for each in scan(folder, site, store=self._store.folder)
+            for each in scan(folder, site, old, store=self._store.folder)
             if each.status in IN_THE_MAP
         }
 

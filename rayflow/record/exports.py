@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, BinaryIO, Literal, get_args
+from typing import TYPE_CHECKING, BinaryIO, Literal, get_args, get_type_hints
 
 import numpy as np
 import pyarrow as pa
@@ -155,7 +155,7 @@ class Export:
         t, happenings, asked = self._timeline, self._state.happenings, self._asked
         events = happenings.of(KINDS, *self._period, [t.number(asked.case)] if asked.case else [])
         if asked.room:
-            events = events.where((events.visit >= 0) & (t.visits.room[events.visit] == t.rooms.find(asked.room)))
+            events = events.placed().where(t.visits.room[events.placed().visit] == t.rooms.find(asked.room))
         self._limit(len(events.start))
         return happenings.table(events)
 
@@ -182,5 +182,7 @@ class Export:
 
 
 def _records(rows: Sequence[Mapping[str, object]], kind: type) -> pa.Table:
-    """With its columns even if there are no rows."""
-    return pa.table({name: [row[name] for row in rows] for name in kind.__annotations__})
+    """With its columns and their types even if there are no rows."""
+    types = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
+    fields = {name: types[(get_args(hint) or [hint])[0]] for name, hint in get_type_hints(kind).items()}
+    return pa.Table.from_pylist(rows, pa.schema(fields))

@@ -15,7 +15,6 @@ from rayflow.store import changes, erasure, imports, rules
 from rayflow.store.changes import Change, Log
 from rayflow.store.policy import Policy
 from rayflow.store.rooms import Rooms
-from rayflow.store.shelves import Shelf
 from rayflow.store.store import Store
 from rayflow.store.tables import EMPTY
 
@@ -44,7 +43,7 @@ class State:
 
     @cached_property
     def happenings(self) -> Happenings:
-        return Happenings(self.timeline, Shelf(self.store, "activity"), Shelf(self.store, "scenes"))
+        return Happenings(self.timeline, self.store)
 
     def inherit(self, older: "State") -> None:
         """Take an older state's visits, if the changes since then have moved none of them."""

@@ -20,7 +20,8 @@ LAYOUTS = [
     UPSIDE_DOWN,
     ("timestamp", "norm_pos_x", "norm_pos_y", "frame_idx"),  # mobileGazeMapping
     ("timestamp_[ns]", "gaze_x_[px]", "gaze_y_[px]"),  # Pupil Neon and Invisible
-    ("recording_timestamp", "gaze_point_x", "gaze_point_y"),  # Tobii Pro Lab
+    ("recording_timestamp", "gaze_point_x", "gaze_point_y"),  # Tobii Pro Lab, without units and with them
+    *((f"recording_timestamp_[{unit}s]", "gaze_point_x_[mcs_px]", "gaze_point_y_[mcs_px]") for unit in "m\u03bc"),
     *((time, "x", "y") for time in ("seconds", "time", "timestamp", "t")),
 ]
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
@@ -66,9 +67,11 @@ def read_gaze(source: Location | Upload, video: Video) -> Gaze:
 def _read(source: Location | Upload) -> tuple[tuple[str, ...], Sheet]:
     for layout in LAYOUTS:
         with suppress(NoHeaderError):
-            return layout, read_sheet(source, layout, ["confidence", *FRAME_COLUMNS])
+            sheet = read_sheet(source, layout, ["confidence", "z", *FRAME_COLUMNS])
+            if pc.all(pc.equal(sheet.cells["z"], "")).as_py():  # or it is an accelerometer's
+                return layout, sheet
     raise NoHeaderError(
-        f"{source} needs a header with the columns seconds, x, y, or those of Pupil's or Tobii's exports."
+        f"{source} needs a header with the columns seconds, x, y and no z, or those of Pupil's or Tobii's exports."
     )
 
 

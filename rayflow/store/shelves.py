@@ -1,7 +1,9 @@
 """The tables that `enrich` adds: a file for each recording, named for what it was made from."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Any
 
 import pyarrow as pa
 
@@ -11,6 +13,10 @@ from rayflow.store.tables import ACTIVITY, SIGHTINGS
 
 SETTINGS = "enrich.json"  # of the last `enrich`
 SCHEMAS = {"sightings": SIGHTINGS, "activity": ACTIVITY, "scenes": ACTIVITY}
+
+
+def read_settings(store: Store) -> dict[str, Any]:
+    return dict(json.loads(store.folder.get(SETTINGS))) if store.folder.has(SETTINGS) else {}
 
 
 class Shelf:

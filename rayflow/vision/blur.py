@@ -6,13 +6,14 @@ import cv2
 import numpy as np
 
 from rayflow.footage.pictures import Pixels
-from rayflow.vision.boxes import grown, mask
+from rayflow.vision.boxes import grown, mask, sizes
 from rayflow.vision.detector import Detector, find
 
 SHOWN_PIXELS = 320  # on the longer side: someone too far off to be detected is then too small to be known
 BLUR_CELLS = 10  # along that side
 PROMPTS = ("a person", "a human face", "a human hand", "a human head")
 LEAST_SCORE = 0.02  # far below what counts as a detection, since a needless blur costs little
+LEAST_FOR_WHOLE = 0.05  # of a box as large as the picture. A person in view gives a faint one.
 MARGIN = 0.1
 
 
@@ -32,7 +33,8 @@ class Blurrer:
         if not self._detector or not self._heads:
             return blurred
         found = find(self._heads, self._detector.patches(picture), self._detector.bias, LEAST_SCORE)
-        people = mask(grown(found.corners, MARGIN), height, width)
+        least = np.interp(sizes(found.corners).prod(axis=1), [0, 1], [LEAST_SCORE, LEAST_FOR_WHOLE])
+        people = mask(grown(found.corners[found.score >= least], MARGIN), height, width)
         return np.where(people[..., None], blurred, shown)
 
 

@@ -63,7 +63,7 @@ function Handled({ touched, handlings, unwatched, warnings, linger_minutes: ling
         </table>
       </div>`
     }
-    ${unwatched.length > 0 && html`<p class="hint">Also in those rooms then, with no footage to tell: ${some(unwatched, 20)}.</p>`}
+    ${unwatched.length > 0 && html`<p class="hint">Were or may have been in those rooms, with no footage to tell: ${some(unwatched, 20)}.</p>`}
   `;
 }
 
