@@ -10,8 +10,9 @@ from rayflow.vision.boxes import Corners, centres, sizes
 
 CELLS = 60  # across the window that is searched
 CONTEXT = 2.5  # the window's size, in boxes
-FOCUS = 0.3  # the spread of what is learnt, in boxes. With all of the window, it holds on to a still background.
+FOCUS = 0.55  # the spread of what is learnt, in boxes. With all of the window, it holds on to a still background.
 KERNEL_WIDTH, PEAK_CELLS, RIDGE = 0.5, 2.0, 1e-4
+GAIN = 0.05  # of likeness, that a move must bring
 SAME_COLOUR = 24  # levels of 255 by which a cell may differ from how it was detected
 Cells = NDArray[np.float32]
 
@@ -34,13 +35,19 @@ class Kcf:
 
     def follow(self, picture: Pixels) -> float:
         """Move the box, and return the share of it that still looks as it did."""
-        for _ in range(2):  # the taper makes one step fall short
+        was, unmoved = self.corners, self._likeness(picture)
+        for _ in range(2 * (unmoved < 1 - GAIN)):  # the taper makes one step fall short
             response = fft.irfft2(self._weights * _kernel(_features(self._window(picture)), self._template))
             row, column = np.unravel_index(response.argmax(), response.shape)
             shift = np.array([_summit(response[row], int(column)), _summit(response[:, column], int(row))])
             if np.abs(shift).max() < 0.25:
                 break
             self.corners = self.corners + np.tile(shift * CONTEXT / CELLS * sizes(self.corners), 2).astype(np.float32)
+        if (moved := self._likeness(picture)) < unmoved + GAIN:  # hands that move over a thing pull at the filter
+            self.corners = was
+        return max(moved, unmoved)
+
+    def _likeness(self, picture: Pixels) -> float:
         change = cv2.blur(
             self._window(picture) - self._look, (3, 3)
         )  # or a fine pattern would differ by a pixel's slip
