@@ -90,8 +90,8 @@ def context(folder, scratch):
         boxes, kind = [], file.name.partition("_")[0]
         if kind in things and rng.random() < 0.7:
             label, prop = things[kind]
-            small = cv2.resize(prop, None, fx=(scale := rng.uniform(0.08, 0.2)), fy=scale, interpolation=cv2.INTER_AREA)
-            boxes.append((label, props.put(pixels, small, *rng.uniform((0, 100), (560, 320)))))
+            small = cv2.resize(prop, None, fx=(scale := rng.uniform(0.2, 0.45)), fy=scale, interpolation=cv2.INTER_AREA)
+            boxes.append((label, props.put(pixels, small, *rng.uniform((0, 100), (500, 280)))))
         return pixels, boxes, {"scene": kind, "video_id": walk, "frame_id": int(second)}
 
     print(

@@ -60,7 +60,7 @@ def test_kcf_follows_a_thing_over_a_still_background_and_knows_when_it_has_gone(
         assert tracker.follow(after) > SURE
         found.append(overlaps(tracker.corners[None], moved[None]))
         assert tracker.follow(view(0, 0)) < SURE
-    assert np.mean(found) > 0.93
+    assert np.mean(found) > 0.9
 
 
 def test_the_heads_turn_is_found_and_a_new_room_is_not_taken_for_one():

@@ -118,7 +118,7 @@ def touches(
 def _show_handled(found: Handled) -> None:
     things = reports.some([f"{it['thing']} in {it['room']}" for it in found["touched"]], 20)
     display.line(f"{found['case']} handled: {things or 'nothing that was seen'}")
-    hidden = ("seconds", "last", "seconds_after", "recording", "offset")
+    hidden = ("seconds", "touches", "first", "last", "seconds_after", "recording", "offset")
     rows = [{**it, "after_seconds": it["seconds_after"]} for it in found["handlings"]]
     display.records([{name: value for name, value in row.items() if name not in hidden} for row in rows])
     if found["unwatched"]:

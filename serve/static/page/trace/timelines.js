@@ -136,7 +136,7 @@ function Chart({ zone, episode, period, lanes }) {
   return html` <div class="timelines" ref=${ref}>
     <svg
       width="100%"
-      height=${LANE.bottom + 20}
+      viewBox="0 0 ${width || 1} ${LANE.bottom + 20}"
       role="img"
       aria-label="Both timelines. The table below lists the shared intervals."
     >

@@ -75,6 +75,6 @@ const Handling = (each) => html`
     <td class="moment">${when(each.first)}</td>
     <td class="amount">${duration(each.seconds_after)}</td>
     <td class="amount">${number(each.touches)}</td>
-    <td>${each.sure ? "Likely" : "Possible"}${each.same_place && ", at the same spot"}</td>
+    <td>${each.sure ? "Plainly seen" : "Possible"}${each.same_place && ", at the same spot"}</td>
   </tr>
 `;
