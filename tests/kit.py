@@ -152,12 +152,13 @@ def enriched(store, events):
     """Give some recordings, by path, these rows of kind, label, start and end. Each is watched for its whole length."""
     opened = Store.open(store)
     opened.folder.put(shelves.SETTINGS, b"{}")
+    both = {name: shelves.Shelf(opened, name) for name in ("activity", "scenes")}
     for row in opened.newest(["recordings"]).recordings.to_pylist():
         if row["path"] in events:
             rows = [Event(*each) for each in [("watched", "", 0, row["seconds"]), *events[row["path"]]]]
-            for name in "activity", "scenes":
+            for name, shelf in both.items():
                 own = [each for each in rows if (each.kind == "scene") == (name == "scenes")]
-                shelves.Shelf(opened, name).put(row["fingerprint"], "staged", to_table(own))
+                shelf.put(row["fingerprint"], "staged", to_table(own))
     return store
 
 

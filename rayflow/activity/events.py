@@ -32,7 +32,8 @@ class Event(NamedTuple):
 
 
 def to_table(events: Iterable[Event]) -> pa.Table:
-    return pa.Table.from_pylist([each._asdict() for each in events], ACTIVITY)
+    rounded = (it._replace(start_offset=round(it.start_offset, 3), end_offset=round(it.end_offset, 3)) for it in events)
+    return pa.Table.from_pylist([each._asdict() for each in rounded], ACTIVITY)
 
 
 def joined(events: Iterable[Event], pause: float = 0.001) -> list[Event]:

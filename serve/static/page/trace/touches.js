@@ -1,7 +1,7 @@
 // Who handled the same things after the case.
 import { download, useGet } from "../api.js";
 import { html } from "../lib.js";
-import { Await, Message, useAction } from "../parts.js";
+import { Await, Message, useAction, useMore } from "../parts.js";
 import { duration, number, some, when } from "../words.js";
 
 export function Touches({ question: { case: person, rule, onset, from, to, version } }) {
@@ -23,6 +23,7 @@ export function Touches({ question: { case: person, rule, onset, from, to, versi
 }
 
 function Handled({ touched, handlings, unwatched, warnings, linger_minutes: linger }) {
+  const [first, more] = useMore(handlings, 25);
   const things = some(
     touched.map(({ thing, room }) => `${thing} in ${room}`),
     8,
@@ -58,11 +59,12 @@ function Handled({ touched, handlings, unwatched, warnings, linger_minutes: ling
             </tr>
           </thead>
           <tbody>
-            ${handlings.map(Handling)}
+            ${first.map(Handling)}
           </tbody>
         </table>
       </div>`
     }
+    ${more} ${more && html`<p class="hint paper">These are the first ${first.length}. The export has them all.</p>`}
     ${unwatched.length > 0 && html`<p class="hint">Were or may have been in those rooms, with no footage to tell: ${some(unwatched, 20)}.</p>`}
   `;
 }

@@ -79,8 +79,7 @@ function Terms({ site, question, answer }) {
     Period:
       from || to ? `${from ?? "The start of the record"} to ${to ?? "the end of the record"}` : "The whole record",
     "A contact is": ruleInWords(answer) + (ownLingers.length ? ` (${ownLingers.join("; ")})` : ""),
-    "The case’s whereabouts":
-      answer.case && `${duration(known)} known${unknown ? `, ${duration(unknown)} not` : ""}`,
+    "The case’s whereabouts": answer.case && `${duration(known)} known${unknown ? `, ${duration(unknown)} not` : ""}`,
   };
   return html`<dl class="terms">
     ${Object.entries(terms).map(
