@@ -101,6 +101,7 @@ def test_places_with_the_same_function_are_listed_together():
     functions = {row["place"]: row["function"] for row in archive.profiles().to_pylist()}
     assert functions == {"place-1": "tap", "place-2": "keyboard", "place-3": "tap", "place-4": "keyboard"}
     assert set(archive.profiles(like="place-2")["room"].to_pylist()) == {"room-2", "room-4"}
+    assert len(archive.profiles(like="place-9")) == 0
     assert archive.profiles(room="room-1").select(["thing", "seconds"]).to_pydict() == {
         "thing": ["tap", "soap"],
         "seconds": [9, 5],
@@ -128,3 +129,4 @@ def test_a_store_that_was_never_enriched_has_empty_answers():
     archive = Archive.open(store_of(listed=[("a", 0, 60, "Bay")]))
     assert [len(archive.table(what)) for what in ("activity", "profiles", "scenes")] == [0, 0, 0]
     assert archive.touches("a")["warnings"]
+    assert len(archive.profiles(like="place-1", room="Bay")) == 0

@@ -5,12 +5,14 @@ from itertools import count
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 from typing_extensions import TypedDict
 
 from rayflow.contacts.happenings import Happenings
 from rayflow.contacts.intervals import on_lane
 from rayflow.contacts.timeline import NOWHERE, place_names
+from rayflow.names import fold
 
 ALIKE = 0.45  # the Jensen-Shannon distance, of at most 1, within which two places have one function
 NAMING_SHARE = 0.25  # of a place's handling, for a thing to be in its function's name
@@ -62,6 +64,14 @@ def profiles(happenings: Happenings) -> pa.Table:
         .take(np.lexsort((-seconds[place, thing], place, -seconds.sum(axis=1)[place])))
         .sort_by("function")
     )
+
+
+def narrowed(found: pa.Table, room: str | None, like: str | None) -> pa.Table:
+    """To one room's places, and to those with the function of the place `like`."""
+    if like:
+        functions = found.filter(pc.field("place") == fold(like))["function"]
+        found = found.filter(pc.is_in(found["function"], functions.combine_chunks()))
+    return found.filter(pc.field("room") == room) if room else found
 
 
 def _functions(seconds: NDArray[np.float64], things: NDArray[np.object_]) -> list[str]:

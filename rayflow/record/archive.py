@@ -117,11 +117,7 @@ class Archive:
         with self._asking("profiles"):
             asked, rooms = ProfileQuestion.of(**question), self._state.rooms
             found = profiles.profiles(self._state.happenings)
-            if asked.like:
-                found = found.filter(
-                    pc.field("function").isin(found.filter(pc.field("place") == fold(asked.like))["function"])
-                )
-            return found.filter(pc.field("room") == rooms.labels[rooms.find(asked.room)]) if asked.room else found
+            return profiles.narrowed(found, asked.room and rooms.labels[rooms.find(asked.room)], asked.like)
 
     def scenes(self) -> list[Scene]:
         """Each room's kind of area, and a name for it if it has none."""
