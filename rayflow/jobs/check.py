@@ -44,7 +44,7 @@ def check(
     if opened:
         policy = Policy.read(opened)
         found = [
-            each if policy.keeps(policy.trace(vars(each))) else each.marked(Status.IGNORED, "erased or expired")
+            each if policy.keeps_recording(vars(each)) else each.marked(Status.IGNORED, "erased or expired")
             for each in found
         ]
     rows = sorted((row for each in found for row in _by_file(each)), key=lambda each: each.path)

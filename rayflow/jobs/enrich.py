@@ -193,8 +193,7 @@ class _Job:
 
     def _allowed(self, name: str) -> bool:
         self.log = Log.read(self.store, self.log)
-        policy = Policy(self.store, self.log)
-        return policy.keeps(policy.trace(vars(self.recordings[name])))
+        return Policy(self.store, self.log).keeps_recording(vars(self.recordings[name]))
 
 
 def _digest(*parts: object) -> str:

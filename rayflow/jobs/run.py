@@ -125,7 +125,7 @@ class _Job(ExitStack):
         """Without those that have been erased or have expired, by now."""
         self.log = Log.read(self.store, self.log)
         policy = Policy(self.store, self.log)
-        return [each for each in recordings if not policy.signature or policy.keeps(policy.trace(vars(each)))]
+        return [each for each in recordings if not policy.signature or policy.keeps_recording(vars(each))]
 
     def build_graphs(self, found: list[Recording]) -> dict[str, str]:
         """Decode, describe and commit each unfinished recording. Returns why some failed, by fingerprint."""

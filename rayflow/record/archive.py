@@ -110,7 +110,9 @@ class Archive:
     def touches(self, case: str, **question: object) -> Handled:
         """Who handled the same things after a case. See `TouchQuestion`."""
         with self._asking("touches", [case]) as details:
-            return self._handled(TouchQuestion.of(case=case, **question), details)
+            terms = TouchQuestion.of(case=case, **question).terms(self._site)
+            details |= terms.for_audit()
+            return handled(self._state.happenings, terms, self._site.zone)
 
     def profiles(self, **question: object) -> pa.Table:
         """function, room, place, thing, touches, seconds, people. See `ProfileQuestion`."""
@@ -261,11 +263,6 @@ class Archive:
         return Answer(
             self._timeline, terms, site.zone, self.version, self._auditor.note, lambda: self._state.happenings
         )
-
-    def _handled(self, question: TouchQuestion, details: dict[str, Any]) -> Handled:
-        terms = question.terms(self._site)
-        details |= terms.for_audit()
-        return handled(self._state.happenings, terms, self._site.zone)
 
     def _chain(self, question: ChainQuestion, details: dict[str, Any]) -> Onward:
         answer, site = self._answer(question, details), self._site

@@ -134,9 +134,8 @@ class Export:
         """What the file of an answer can't say."""
         if what == "touches":
             unwatched = len(self._handled["unwatched"])
-            return self._handled["warnings"] + [f"People who were there but not watched: {unwatched}."] * bool(
-                unwatched
-            )
+            more = [f"People who were there but not watched: {unwatched}."] if unwatched else []
+            return self._handled["warnings"] + more
         if what in ("visits", "activity") or not self._of_case:
             return []
         lacking = int(self._chain.lacking.sum())
@@ -155,7 +154,8 @@ class Export:
         t, happenings, asked = self._timeline, self._state.happenings, self._asked
         events = happenings.of(KINDS, *self._period, [t.number(asked.case)] if asked.case else [])
         if asked.room:
-            events = events.placed().where(t.visits.room[events.placed().visit] == t.rooms.find(asked.room))
+            events = events.placed()
+            events = events.where(t.visits.room[events.visit] == t.rooms.find(asked.room))
         self._limit(len(events.start))
         return happenings.table(events)
 

@@ -57,7 +57,7 @@ def sweep(store: Store) -> None:
 
 def _without_recordings(snapshot: Snapshot, policy: Policy) -> Snapshot:
     """Links that went through the removed visits go too. So the rooms of the rest are settled, not merged anew."""
-    allowed = [policy.keeps(policy.trace(row)) for row in snapshot.recordings.to_pylist()]
+    allowed = [policy.keeps_recording(row) for row in snapshot.recordings.to_pylist()]
     recordings = snapshot.recordings.filter(pa.array(allowed, pa.bool_()))
     known = recordings["fingerprint"].combine_chunks()
     kept = pc.is_in(snapshot.visits["fingerprint"], known).to_numpy()

@@ -65,6 +65,9 @@ class Policy:
         erased = self._erased.get(trace.owner, NEVER)
         return trace.start >= erased.timestamp() and trace.start + trace.seconds > self.cutoff.timestamp()
 
+    def keeps_recording(self, recording: dict[str, Any]) -> bool:
+        return self.keeps(self.trace(recording))
+
     def keeps_stays(self, stays: pa.Table, written: datetime) -> NDArray[np.bool_]:
         """For each row of person, start and end. An erasure takes all that was written before it, even plans."""
         people = stays["person"].combine_chunks().dictionary_encode()
