@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
@@ -22,16 +23,7 @@ def read_settings(store: Store) -> dict[str, Any]:
 class Shelf:
     def __init__(self, store: Store, name: str) -> None:
         self._folder, self._name = store.folder, name
-        self._versions: dict[str, list[str]] = {}
-        self._read: dict[str, pa.Table] = {}
-        self.refresh()
-
-    def refresh(self) -> None:
-        versions = defaultdict(list)
-        for file in self._folder.names(self._name):
-            fingerprint, _, version = file.removesuffix(".parquet").rpartition("~")
-            versions[fingerprint].append(version)
-        self._versions = dict(versions)
+        self._read: dict[str, tuple[str, pa.Table]] = {}  # by fingerprint, with its version
 
     def version(self, fingerprint: str) -> str | None:
         """A killed writer can leave two. Either is whole."""
@@ -53,14 +45,28 @@ class Shelf:
         """The newest of those that it has. They stay in memory."""
         wanted = list(fingerprints)
         while True:
-            self.refresh()
-            files = {each: self._file(each, version) for each in wanted if (version := self.version(each))}
-            new = [file for file in files.values() if file not in self._read]
+            self._versions = self._list()
+            newest = {each: version for each in wanted if (version := self.version(each))}
+            found = {each: self._read[each] for each in newest if each in self._read}
+            new = [each for each, version in newest.items() if each not in found or found[each][0] != version]
             try:
-                self._read |= dict(zip(new, read_ahead(self._get, new), strict=True))
+                tables = read_ahead(self._get, [self._file(each, newest[each]) for each in new])
+                found |= {each: (newest[each], table) for each, table in zip(new, tables, strict=True)}
             except FileNotFoundError:  # it has just been replaced or erased
                 continue
-            return {each: self._read[file] for each, file in files.items()}
+            self._read |= found
+            return {each: table for each, (_, table) in found.items()}
+
+    @cached_property
+    def _versions(self) -> dict[str, list[str]]:
+        return self._list()
+
+    def _list(self) -> dict[str, list[str]]:
+        versions = defaultdict(list)
+        for file in self._folder.names(self._name):
+            fingerprint, _, version = file.removesuffix(".parquet").rpartition("~")
+            versions[fingerprint].append(version)
+        return dict(versions)
 
     def _get(self, file: str) -> pa.Table:
         return get_table(self._folder, file, SCHEMAS[self._name])
