@@ -13,9 +13,9 @@ demo: install
 test: .venv/.dev
 	$(BIN)/pytest
 
-# Needs Linux with unshare and ip, and micromamba to fetch an S3 server. The model is fetched before the network goes.
+# Needs Linux with unshare and ip, and micromamba to fetch an S3 server. The models are fetched before the network goes.
 test-cluster: .venv/.dev .venv/seaweedfs
-	$(BIN)/python -c 'from rayflow.vision.weights import *; download(DEFAULT_MODEL)'
+	$(BIN)/python -c 'from rayflow.vision.weights import *; download(DEFAULT_MODEL); download(DETECTOR, DETECTOR_FILES)'
 	WEED=$(CURDIR)/.venv/seaweedfs/bin/weed tests/cluster/sandbox $(BIN)/pytest --override-ini addopts= -k '$(ONLY)' tests/cluster
 
 test-field: .venv/.dev

@@ -3,46 +3,20 @@
 import csv
 import json
 import shutil
-from itertools import chain
 
 import av
 import cv2
 import numpy as np
 import pytest
-from kit import at, everything_in, view
-from matplotlib import cbook
+from kit import everything_in, view
+from office import DESK, FPS, KEYS, KITCHEN, act, shot
 from PIL import Image
 
 import rayflow
 from rayflow import Archive, Editor
 from rayflow.evaluation import props
-from rayflow.evaluation.staging import write_video
 from rayflow.vision.blur import Blurrer
 from rayflow.vision.boxes import overlaps, stacked
-
-FPS, DESK, KITCHEN = 4, 0, 2
-KEYS = np.array([200, 230, 500, 334]) / ([640, 360] * 2)
-
-
-def portrait():
-    """Of Grace Hopper, which comes with matplotlib."""
-    return np.array(Image.open(cbook.get_sample_data("grace_hopper.jpg")).convert("RGBA").resize((205, 240)))
-
-
-def shot(room, *, keys=0, hand=None, visitor=False):
-    picture = cv2.resize(view(room, 0.3), (640, 360))
-    if room == DESK and keys is not None:
-        props.put(picture, props.keyboard(), 200 + keys, 230)
-    if hand is not None:
-        props.put(picture, props.hand(), hand, 195)
-    if visitor:
-        props.put(picture, portrait(), 420, 0)
-    return picture
-
-
-def film(path, start, *parts):
-    """From pairs of seconds and a picture."""
-    write_video(path, chain(*([picture] * FPS * seconds for seconds, picture in parts)), start=at(start), crf="14")
 
 
 @pytest.fixture(scope="module")
@@ -50,9 +24,9 @@ def office(cli, detector, tmp_path_factory):
     """Ana types while she looks at a visitor. Ben is there too, and types later. Cy's hand stays off the keys."""
     folder = tmp_path_factory.mktemp("office")
     footage, store, idle = folder / "footage", folder / "store", shot(DESK)
-    film(footage / "ana/a.mp4", 0, (3, idle), (5, shot(DESK, hand=300)), (6, shot(DESK, visitor=True)))
-    film(footage / "ben/b.mp4", 0, (20, idle), (4, shot(DESK, hand=260)), (3, idle))
-    film(footage / "cy/c.mp4", 60, (6, shot(DESK, hand=20)), (20, shot(KITCHEN)))
+    act(footage / "ana/a.mp4", 0, (3, idle), (5, shot(DESK, hand=300)), (6, shot(DESK, visitor=True)))
+    act(footage / "ben/b.mp4", 0, (20, idle), (4, shot(DESK, hand=260)), (3, idle))
+    act(footage / "cy/c.mp4", 60, (6, shot(DESK, hand=20)), (20, shot(KITCHEN)))
     rows = (f"{n / 50},{520 + n % 2 / 10},{100 if n >= 450 else 340}\n" for n in range(700))
     (footage / "ana/a.gaze.csv").write_text("seconds,x,y\n" + "".join(rows))
     (footage / "ben/b.gaze.csv").write_text("seconds,x,y\n0,1,2\n0.02,oops,2\n")
@@ -131,7 +105,7 @@ def test_an_erasure_takes_it_all_and_it_does_not_come_back(office, tmp_path):
 
 
 def test_one_video_is_tracked_with_few_detections_and_drawn(cli, detector, tmp_path):
-    film(video := tmp_path / "desk.mp4", 0, (30, shot(DESK)), (20, shot(DESK, keys=-180)), (10, shot(DESK, keys=None)))
+    act(video := tmp_path / "desk.mp4", 0, (30, shot(DESK)), (20, shot(DESK, keys=-180)), (10, shot(DESK, keys=None)))
     result = cli("enrich", video, "--objects", "keyboard", "--draw", tmp_path / "drawn.mp4")
     rows = list(csv.DictReader(result.stdout.splitlines()))
     boxes = stacked([[float(row[edge]) for edge in ("left", "top", "right", "bottom")] for row in rows])
@@ -162,7 +136,7 @@ def test_a_site_teaches_the_detector_a_thing_of_its_own(detector, tmp_path):
     boxes = props.write_coco(tmp_path / "others", (picture(number + 0.5) for number in range(10)))
     rescoring = rayflow.rescore(boxes, tmp_path / "both", detector=tmp_path / "tuned")
     assert (list(rescoring["ap50"]), rescoring["chosen"]) == (["none", "shift", "svr", "lstm"], None)
-    film(tmp_path / "new.mp4", 0, (1, shot(DESK, hand=20)))
+    act(tmp_path / "new.mp4", 0, (1, shot(DESK, hand=20)))
     found = rayflow.watch(tmp_path / "new.mp4", objects=["keyboard"], detector=tmp_path / "both")
     assert sorted(found.boxes["label"].to_pylist()) == ["keyboard", "zorb"]
     with pytest.raises(rayflow.QueryError, match="has files in it"):

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import rayflow
-from rayflow.cli import display, reports
+from rayflow.cli import display, job, reports
 from rayflow.cli.options import AnswerFormat, FormatOption, GpusOption, ModelOption, StoreOption, with_fields
 from rayflow.contacts.export import write_csv
 from rayflow.contacts.handling import Handled
@@ -37,6 +37,9 @@ def enrich(
     ] = None,
     model: ModelOption = None,
     gpus: GpusOption = None,
+    address: Annotated[
+        str | None, typer.Option(metavar="URL", help="Do it as a job on the cluster that has this dashboard.")
+    ] = None,
     output: Annotated[
         Path | None,
         typer.Option(
@@ -60,15 +63,22 @@ def enrich(
     of_video = {
         name: value for name, value in {"gaze": gaze, "rate": rate, "longest": longest}.items() if value is not None
     }
-    if video and not (store or scenes or model or gpus):
+    if video and not (store or scenes or model or gpus or address):
         return _watch(video, output, draw, objects=names, detector=detector, moving=moving, **of_video)
     if not store or video or output or draw or of_video or moving:
         raise typer.BadParameter("Give either --store or a video, with only its own options.")
+    options: dict[str, Any] = {"objects": names, "detector": detector, "scenes": scenes, "model": model, "gpus": gpus}
+    if address in (None, "local"):
+        return _enrich_here(store, options)
+    cluster = rayflow.Cluster(str(address))
+    print(name := cluster.enrich(store, **options), flush=True)
+    return job.watch(cluster, name)
+
+
+def _enrich_here(store: str, options: dict[str, Any]) -> None:
     try:
         with display.progress_bar("finishing") as on_progress:
-            done = rayflow.enrich(
-                store, objects=names, detector=detector, scenes=scenes, model=model, gpus=gpus, on_progress=on_progress
-            )
+            done = rayflow.enrich(store, on_progress=on_progress, **options)
     except KeyboardInterrupt:
         raise rayflow.RayflowError("Stopped. The same command goes on from the last finished recording.") from None
     display.note(
@@ -79,7 +89,6 @@ def enrich(
     reports.warn([*done.notes, *(f"{path}: {reason}" for path, reason in done.problems.items())])
     if done.problems:
         raise typer.Exit(SOME_LEFT_OUT)
-    return None
 
 
 def _watch(video: Path, output: Path | None, drawn: Path | None, **options: Any) -> None:

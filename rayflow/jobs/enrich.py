@@ -129,9 +129,10 @@ class _Job:
 
         self.meter.expect({name: each.seconds_to_decode for own in todo.values() for name, each in own.items()})
         with laid_out(gpus) as layout:
+            brief = Brief.of(model, base, labels, layout)
             for own in todo.values():
                 folder = self.footage[next(iter(own))][0]
-                for name, rows in look_out(folder, own, Brief(model, base, labels), layout, self.meter):
+                for name, rows in look_out(folder, own, brief, layout, self.meter):
                     if isinstance(rows, str):
                         self.report.problems[own[name].path] = rows
                     else:

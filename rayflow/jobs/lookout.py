@@ -2,8 +2,10 @@
 
 import pickle
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple, Self
 
 import pyarrow as pa
 import ray
@@ -29,20 +31,36 @@ ROWS = pa.unify_schemas([stages.RECEIPTS, SIGHTINGS.remove(SIGHTINGS.get_field_i
 
 class Brief(NamedTuple):
     model: SiteModel
-    folder: Path  # of its base model, on the driver's machine
+    base: Path | dict[str, bytes]  # its base model's folder; or its files, for machines that can't see that
     labels: list[str]
+
+    @classmethod
+    def of(cls, model: SiteModel, base: Path, labels: list[str], layout: Layout) -> Self:
+        if layout.one_machine:
+            return cls(model, base, labels)
+        return cls(model, {each.name: each.read_bytes() for each in base.iterdir() if each.is_file()}, labels)
+
+    @contextmanager
+    def folder(self) -> Iterator[Path]:
+        if isinstance(self.base, Path):
+            yield self.base
+            return
+        with TemporaryDirectory() as folder:
+            for name, content in self.base.items():
+                Path(folder, name).write_bytes(content)
+            yield Path(folder)
 
 
 class Lookout:
     def __init__(self, brief: "list[ray.ObjectRef[Brief]]", threads: int, footage: Folder) -> None:
         from rayflow.activity.finder import Finder
 
-        (model, folder, self._labels), self._footage = ray.get(brief[0]), footage
+        own = ray.get(brief[0])
+        self._labels, self._footage = own.labels, footage
         self._fatal: RayflowError | None = None
         try:
-            self._finder = Finder(
-                model, folder if folder.exists() else model.base_folder(), self._labels, claim_device(threads)
-            )
+            with own.folder() as folder:
+                self._finder = Finder(own.model, folder, own.labels, claim_device(threads))
         except RayflowError as error:
             self._fatal = error
 

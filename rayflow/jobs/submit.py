@@ -1,4 +1,4 @@
-"""Run the main job on a cluster, through the Ray Jobs API."""
+"""Run the jobs on a cluster, through the Ray Jobs API."""
 
 import logging
 import os
@@ -6,7 +6,7 @@ import shlex
 import shutil
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from importlib.resources import files
@@ -29,7 +29,7 @@ HOOK = f"{__name__}.name_python"
 class Job(NamedTuple):
     name: str
     state: str  # pending, running, succeeded, failed or stopped
-    exit_status: int | None  # that of `rayflow run`, once the job has ended
+    exit_status: int | None  # that of `rayflow run` or `enrich`, once the job has ended
 
 
 class Cluster:
@@ -62,23 +62,44 @@ class Cluster:
         gpus: int | None = None,
         full_gpu: bool = False,
     ) -> str:
-        """Start a job and return its name. It takes this rayflow's code along, and no footage or credentials."""
+        """Start `run`, and return the job's name."""
+        _, model = choose(method, model, surveyed=bool(survey))
+        places = {"store": store, "survey": survey, "site": site, "roster": roster}
+        options = _options(
+            **{name: _place(each) for name, each in places.items() if each},
+            method=method,
+            model=_name_or_place(model),
+            timezone=timezone or None,
+            gpus=gpus,
+        )
+        return self._start("run", *options, *["--full-gpu"] * full_gpu, "--", _place(footage))
+
+    def enrich(
+        self,
+        store: str,
+        *,
+        objects: Iterable[str] | None = None,
+        detector: str | None = None,
+        scenes: str | None = None,
+        model: str | None = None,
+        gpus: int | None = None,
+    ) -> str:
+        """Start `enrich`, and return the job's name."""
+        options = _options(
+            store=_place(store),
+            objects=None if objects is None else ",".join(objects),
+            detector=detector and _name_or_place(detector),
+            scenes=scenes and _place(scenes),
+            model=model and _name_or_place(model),
+            gpus=gpus,
+        )
+        return self._start("enrich", *options)
+
+    def _start(self, *arguments: str) -> str:
+        """A job takes this rayflow's code along, and no footage or credentials."""
         from rayflow.jobs.embedded import WORKER_ENVIRONMENT
 
-        _, model = choose(method, model, surveyed=bool(survey))
-        options = [
-            f"--store={_place(store)}",
-            f"--method={method}",
-            f"--model={_place(model) if Path(model).is_dir() or '://' in model else model}",
-        ]
-        files = {"survey": survey, "site": site, "roster": roster}
-        options += [f"--{name}={_place(file)}" for name, file in files.items() if file]
-        options += [f"--timezone={timezone}"] if timezone else []
-        options += [] if gpus is None else [f"--gpus={gpus}"]
-        options += ["--full-gpu"] * full_gpu
-        command = (
-            f'exec "${{RAYFLOW_PYTHON:-python}}" -P -m rayflow run {shlex.join([*options, "--", _place(footage)])}'
-        )
+        command = f'exec "${{RAYFLOW_PYTHON:-python}}" -P -m rayflow {shlex.join(arguments)}'
         name = f"{PREFIX}{datetime.now(UTC):%Y%m%d-%H%M%S}-{uuid4().hex[:4]}"
         with TemporaryDirectory() as folder, self._explained():
             environment = {
@@ -147,6 +168,14 @@ class Cluster:
 def name_python() -> None:
     """Runs in Ray's own interpreter before the job's shell starts. That shell's `python` may be another."""
     os.environ["RAYFLOW_PYTHON"] = sys.executable
+
+
+def _options(**values: object) -> list[str]:
+    return [f"--{name}={value}" for name, value in values.items() if value is not None]
+
+
+def _name_or_place(model: str) -> str:
+    return _place(model) if Path(model).is_dir() or "://" in model else model
 
 
 def _place(location: str) -> str:

@@ -10,8 +10,9 @@ import httpx
 import pytest
 import yaml
 from kit import film, wait_for
+from office import DESK, act, shot
 from pyarrow import fs
-from servers import BIN, Ray, kill_tree
+from servers import BIN, DASHBOARD, Ray, kill_tree
 
 import rayflow
 
@@ -87,6 +88,19 @@ def test_odd_paths_stay_text_and_the_exit_status_comes_back(cli, ray, tmp_path):
     assert "need attention" in result.stderr
     assert len(cli.rows("recordings", tmp_path / "a store")) == 2
     wait_for(lambda: ray.metric("failures_total", '"failed"') == 1, 20)
+
+
+def test_enrich_as_a_job_between_buckets_finds_the_touch(cli, ray, s3, detector, tmp_path):
+    idle = shot(DESK)
+    act(tmp_path / "ana/a.mp4", 0, (2, idle), (4, shot(DESK, hand=300)), (2, idle))
+    act(tmp_path / "ben/b.mp4", 60, (2, idle), (4, shot(DESK, hand=260)), (2, idle))
+    store = "s3://results/office"
+    cli("submit", s3.upload(tmp_path, "office"), "--store", store)
+    job = cli("enrich", "--store", store, "--objects", "keyboard,nurse's cup", "--address", DASHBOARD, timeout=400)
+    assert "Watched 2 of the store's 2" in job.stderr
+    assert cli("job", "status", job.stdout.strip()).stdout == "succeeded\n"
+    [typed] = rayflow.Archive.open(store).touches("ana")["handlings"]
+    assert (typed["person"], typed["thing"], typed["seconds_after"]) == ("ben", "keyboard", pytest.approx(56, abs=1))
 
 
 @pytest.mark.parametrize("fault", ["node", "actors", "s3"])
