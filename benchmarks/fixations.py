@@ -19,8 +19,9 @@ SCREEN, FIELD_DEGREES = (1024, 768), np.degrees(2 * np.arctan(0.38 / 2 / 0.67))
 def labelled(file):
     """The truth and the finding: of fixations, and of fixations and pursuits together."""
     gaze = read_gaze(file, Video(SCREEN, 0, 60))
-    found, label = fixations(gaze, 0.38 / 0.30, FIELD_DEGREES), np.array(pyarrow.csv.read_csv(file)["label"])
-    inside = (found.start[:, None] <= gaze.seconds) & (gaze.seconds < found.end[:, None] - 1e-6)
+    found, rows = fixations(gaze, 0.38 / 0.30, FIELD_DEGREES), pyarrow.csv.read_csv(file)
+    seconds, label = np.array(rows["seconds"]), np.array(rows["label"])
+    inside = (found.start[:, None] <= seconds) & (seconds < found.end[:, None] - 1e-6)
     return np.array(
         [label == "fixation", inside[~found.pursuit].any(0), np.isin(label, ["fixation", "pursuit"]), inside.any(0)]
     )

@@ -119,6 +119,24 @@ def test_fixations_are_found_at_any_rate(rate):
     assert found.point[:10] == pytest.approx(spots, abs=0.002)
 
 
+@pytest.mark.parametrize("rate", [30, 200, 1000])
+def test_a_pursuit_that_comes_to_rest_ends_in_a_fixation(rate):
+    seconds = np.arange(2 * rate) / rate
+    point = np.column_stack([0.3 + 0.1 * seconds.clip(max=1), np.full(2 * rate, 0.5)])
+    found = fixations(Gaze(seconds, point + np.random.default_rng(0).normal(0, 0.0002, point.shape)), 16 / 9)
+    assert found.pursuit.tolist() == [True, False]
+    assert (found.start[1], *found.point[1]) == pytest.approx((1, 0.4, 0.5), abs=0.1)
+
+
+@pytest.mark.parametrize("rate", [60, 200, 1000])
+def test_a_blink_ends_a_fixation_and_a_dropped_sample_does_not(rate):
+    gaze = eyes(rate)[0]
+    kept = (np.arange(len(gaze.seconds)) % 7 != 3) & ~((gaze.seconds > 0.1) & (gaze.seconds < 0.25))
+    found = fixations(Gaze(gaze.seconds[kept], gaze.point[kept]), 16 / 9)
+    assert found.pursuit.tolist() == [False] * 11 + [True]
+    assert (found.end[0], found.start[1]) == pytest.approx((0.1, 0.25), abs=0.04)
+
+
 @pytest.mark.parametrize(
     ("header", "row"),
     [
@@ -129,7 +147,7 @@ def test_fixations_are_found_at_any_rate(rate):
         ("section id,timestamp [ns],gaze x [px],gaze y [px]", "a,{epoch_ns},{x_px},{y_px}"),
         (
             "Recording timestamp\tSensor\tGaze point X\tGaze point Y",
-            "{t_us}\tGyro\t\t\n{t_us}\tEye Tracker\t{x_px}\t{y_px}",
+            "{t_us}\tGyro\t\t\n{t_us}\tEye Tracker\t{x_px}\t{y_px}\n{t_us}.5\tAccelerometer\t\t",
         ),
     ],
 )

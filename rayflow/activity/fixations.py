@@ -1,6 +1,7 @@
 """Find where the eyes rested, by a speed threshold that follows the tracker's noise (after Nyström and Holmqvist)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,11 +15,14 @@ from rayflow.sheets.gaze import Gaze
 FIELD_DEGREES = 90  # across the picture of a usual scene camera
 SMOOTHING_SECONDS = 0.01
 LEAST_SACCADE_SPEED = 45  # degrees a second
-PEAK_DEVIATIONS, EDGE_DEVIATIONS = 6, 2  # above the median speed, of a saccade's peak and of its ends
+PEAK_DEVIATIONS, EDGE_DEVIATIONS = 6, 3  # above the median speed, of a saccade's peak and of its ends
 SETTLING_SECONDS = 0.08  # the most that a saccade reaches past its fast part, or it would swallow a pursuit
 LEAST_SECONDS = 0.03
-PURSUIT_DEGREES, PURSUIT_SPEED = 1.4, 3.0  # that the gaze drifts in all, and in a second
+TURNING_SECONDS = 0.006  # for which the eye is slow as it swings back from overshooting
+DRIFT_SECONDS = 0.25  # over which a slow movement stands out from the noise
+PURSUIT_DEGREES, PURSUIT_SPEED = 1.0, 2.0  # that the gaze drifts in all, and in a second
 LOST_SECONDS = 0.1  # between two rows
+Track = NDArray[np.float64]  # a row of degrees across, degrees down and seconds for each sample
 
 
 class Fixations(NamedTuple):
@@ -40,25 +44,41 @@ class Fixations(NamedTuple):
 
 
 def fixations(gaze: Gaze, aspect: float, field_degrees: float = FIELD_DEGREES) -> Fixations:
-    time, seen = gaze.seconds, np.isfinite(gaze.point).all(axis=1)
-    step, rests = float(np.median(np.diff(time))), []
-    degrees = np.column_stack([np.interp(time, time[seen], each[seen]) for each in gaze.point.T])
-    degrees *= [field_degrees, field_degrees / aspect]
-    if 5 <= (window := round(SMOOTHING_SECONDS / step) | 1) <= len(time):
-        velocity = savgol_filter(degrees, window, 2, deriv=1, delta=step, axis=0)
-    else:
-        velocity = np.diff(degrees, axis=0, prepend=degrees[:1]) / step
-    speed = np.hypot(*velocity.T)
-    usual = np.median(speed[seen])
-    deviation = 1.4826 * np.median(np.abs(speed[seen] - usual))
-    lost = ~seen | (np.diff(time, prepend=time[0]) > max(LOST_SECONDS, 3 * step))
+    time, step = gaze.seconds, float(np.median(np.diff(gaze.seconds)))
+    track = np.column_stack([gaze.point * [field_degrees, field_degrees / aspect], time])
+    rows = [
+        [time[first], time[last - 1] + step, *gaze.point[first:last].mean(axis=0), pursuit]
+        for (rest,) in ndimage.find_objects(ndimage.label(~_moving(track, step))[0])
+        for first, last, pursuit in _phases(track, step, rest)
+        if time[last - 1] + step - time[first] >= LEAST_SECONDS
+    ]
+    return Fixations.of(rows)
+
+
+def _moving(track: Track, step: float) -> NDArray[np.bool_]:
+    """The saccades, with the wobble that follows them, and the edges of blinks."""
+    speed, time = _speed(track, step, SMOOTHING_SECONDS), track[:, 2]
+    usual = np.median(speed)
+    deviation = 1.4826 * np.median(np.abs(speed - usual))
+    lost = np.diff(time, prepend=time[0]) > max(LOST_SECONDS, 3 * step)
     peaks = lost | (speed > max(LEAST_SACCADE_SPEED, usual + PEAK_DEVIATIONS * deviation))
-    slopes = peaks | (speed > usual + EDGE_DEVIATIONS * deviation)
-    moving = ndimage.binary_dilation(peaks, iterations=max(1, round(SETTLING_SECONDS / step)), mask=slopes)
-    for (rows,) in ndimage.find_objects(ndimage.label(~moving)[0]):
-        start, end = time[rows.start], time[rows.stop - 1] + step
-        if end - start >= LEAST_SECONDS:
-            slope = np.hypot(*np.polyfit(time[rows] - start, degrees[rows], 1)[0]) if rows.stop > rows.start + 1 else 0
-            pursuit = slope > PURSUIT_SPEED and slope * (end - start) > PURSUIT_DEGREES
-            rests.append([start, end, *gaze.point[rows].mean(axis=0), pursuit])
-    return Fixations.of(rests)
+    slopes = ndimage.grey_closing(speed, 1 + round(TURNING_SECONDS / step)) > usual + EDGE_DEVIATIONS * deviation
+    return np.asarray(ndimage.binary_dilation(peaks, iterations=max(1, round(SETTLING_SECONDS / step)), mask=slopes))
+
+
+def _phases(track: Track, step: float, rest: slice) -> Iterator[tuple[int, int, bool]]:
+    """The rows of each fixation and pursuit between two saccades. One may pass into the other with no jump."""
+    drift = _speed(track[rest], step, DRIFT_SECONDS)
+    runs = ndimage.label(drift > PURSUIT_SPEED)[0]
+    pursuit = (runs > 0) & (np.bincount(runs, drift * step) > PURSUIT_DEGREES)[runs]
+    for first, last in pairwise([0, *(np.flatnonzero(np.diff(pursuit)) + 1).tolist(), len(pursuit)]):
+        yield rest.start + first, rest.start + last, bool(pursuit[first])
+
+
+def _speed(track: Track, step: float, seconds: float) -> NDArray[np.float64]:
+    """In degrees a second, of a line through the samples within so many seconds."""
+    if (window := min(round(seconds / step), len(track) - 1) | 1) >= 5:
+        change = savgol_filter(track, window, 1, deriv=1, axis=0)
+    else:
+        change = np.diff(track, axis=0, prepend=track[:1] - [0, 0, step])
+    return np.asarray(np.hypot(*change[:, :2].T) / change[:, 2])

@@ -29,8 +29,10 @@ MISSING = ["", "nan", "na", "n/a", "null", "none", ".", "-"]
 
 
 class Gaze(NamedTuple):
+    """Only the rows with a position. A blank one may be lost eyes, or another sensor's row between two good ones."""
+
     seconds: NDArray[np.float64]  # into the video, rising
-    point: NDArray[np.float64]  # as shares of the picture, from its top left; NaN where the eyes were lost
+    point: NDArray[np.float64]  # as shares of the picture, from its top left
 
 
 class Video(NamedTuple):
@@ -43,24 +45,24 @@ def read_gaze(source: Location | Upload, video: Video) -> Gaze:
     layout, sheet = _read(source)
     time, x, y, confidence = (_numbers(sheet, name) for name in (*layout[:3], "confidence"))
     point = np.column_stack([x, y])
-    point[(confidence < LEAST_CONFIDENCE) | (point == 0).all(axis=1) | np.isnan(point).any(axis=1)] = np.nan
-    order = np.lexsort((np.isnan(point[:, 0]), time))
-    rows = order[np.diff(time[order], prepend=-np.inf) > 0]  # some trackers add rows for other sensors
-    if np.isfinite(point[rows, 0]).sum() < 2:
+    seen = np.flatnonzero(~((confidence < LEAST_CONFIDENCE) | (point == 0).all(axis=1) | np.isnan(time + x + y)))
+    rows = seen[np.unique(time[seen], return_index=True)[1]]
+    if len(rows) < 2:
         raise SheetError(f"{source} has fewer than two rows with a time and a position.")
-    time, point = time[rows], point[rows]
-    if not layout[1].startswith("norm") and np.nanpercentile(np.abs(point), 90) > 1.5:
+    first, time, point = np.nanmin(time), time[rows], point[rows]
+    if not layout[1].startswith("norm") and np.percentile(np.abs(point), 90) > 1.5:
         point /= video.size
     if layout == UPSIDE_DOWN:
         point[:, 1] = 1 - point[:, 1]
 
     step = float(np.median(np.diff(time)))
-    seconds = time / next((unit for unit in (1, 1e3, 1e6) if step / unit <= SLOWEST_STEP), 1e9)
+    unit = next((unit for unit in (1, 1e3, 1e6) if step / unit <= SLOWEST_STEP), 1e9)
+    seconds, first = time / unit, first / unit
     frames = np.fmax(*(_numbers(sheet, name)[rows] for name in FRAME_COLUMNS))
     if np.isfinite(frames).any() and video.frame_rate:
         seconds -= np.nanmedian((seconds - frames / video.frame_rate)[np.isfinite(frames)][:100])
-    elif not -1 <= seconds[0] < video.seconds:  # by a clock of its own
-        seconds -= seconds[0]
+    elif not -1 <= first < video.seconds:  # by a clock of its own
+        seconds -= first
     return Gaze(seconds, point)
 
 
