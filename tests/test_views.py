@@ -3,9 +3,10 @@
 from collections import Counter
 from datetime import datetime
 
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
-from kit import archive_of, at, seconds, stays_of, store_of
+from kit import archive_of, at, seconds, snapshot, stays_of, store_of
 
 from rayflow import Archive, Editor, NotFoundError, PrivateError, QueryError
 
@@ -110,6 +111,27 @@ def test_no_picture_comes_from_a_private_room_its_door_or_a_visit_that_may_have_
     for place in "place-1", "place-3":
         with pytest.raises(PrivateError):
             archive.glimpse(place, 1)
+
+
+def test_no_picture_comes_from_the_door_of_a_private_room_that_another_camera_overruled():
+    filmed = snapshot([("a", 0, 125, 2), ("a", 100, 120, 0), ("a", 900, 960, 1)])
+    visits = filmed.visits.to_pylist()
+    visits[2] |= {"fingerprint": "1", "start_offset": 20, "end_offset": 80}
+    store = store_of(filmed._replace(visits=pa.Table.from_pylist(visits, filmed.visits.schema)))
+    Editor.open(store).set_private("room-1")
+    assert "room-1" not in [each["room"] for each in Archive.open(store).stays("a")]
+    with pytest.raises(PrivateError):
+        Archive.open(store).glimpse("place-2", 1)
+
+
+def test_no_picture_comes_from_a_place_that_a_curator_once_took_for_a_private_room():
+    editor = Editor.open(store := store_of([("a", 0, 600, 1), ("b", 0, 600, 1), ("c", 0, 600, 0)]))
+    editor.set_private("room-1")
+    moved = editor.reassign("a", "room-1", at(5).isoformat())
+    with pytest.raises(PrivateError):
+        Archive.open(store).glimpse("place-2", 1)
+    editor.undo(moved["id"])
+    assert Archive.open(store).glimpse("place-2", 2)[1].person == "b"
 
 
 def test_a_private_room_that_was_merged_by_mistake_comes_back_private():

@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rayflow.contacts.intervals import SPAN, Flags, Presence, Ticks, on_lane, ranges, trim_overlaps
-from rayflow.contacts.timeline import NOWHERE, Source, Timeline, Visits, doubts
+from rayflow.contacts.stays import Stays
+from rayflow.contacts.timeline import NOWHERE, Overruled, Source, Timeline, Visits, doubts
 from rayflow.footage.recording import IN_THE_MAP
 from rayflow.names import fold
 from rayflow.store.changes import Import, Log, Reassign
@@ -44,6 +45,7 @@ class Assembly:
         self._numbers: dict[str, int] = {}
         self._parts: list[Columns] = []
         self._choices: list[tuple[int, ...]] = [()]
+        self._moved: set[tuple[int, int]] = set()
         self._people(recordings["person"].drop_null().unique().to_pylist())
         self._used = recordings.filter(pc.field("status").isin(IN_THE_MAP))
         self._sources = [
@@ -98,7 +100,7 @@ class Assembly:
         pa.default_memory_pool().release_unused()
         self._set_clocks(self._parts[0])
         self._reassign(self._parts[0])
-        _remove_overlaps(self._parts[0])
+        overruled = Overruled(_remove_overlaps(self._parts[0]), self._moved)
         v = {name: np.concatenate([part.pop(name) for part in self._parts]) for name in Visits._fields}
         pa.default_memory_pool().release_unused()
         names = np.array(list(self._spellings.values()), object)
@@ -107,7 +109,9 @@ class Assembly:
         if len(self._parts) > 1:
             _remove_repeats(v)
             self._reassign(v)
-        return Timeline(Visits(**v), sorted(names), self._rooms, self._sources, self._choices, self._recordings, cutoff)
+        return Timeline(
+            Visits(**v), sorted(names), self._rooms, self._sources, self._choices, self._recordings, cutoff, overruled
+        )
 
     def _people(self, names: Iterable[str]) -> NDArray[np.int32]:
         spellings = (self._spellings.setdefault(fold(name), name) for name in names)
@@ -140,23 +144,33 @@ class Assembly:
             visit = (v["source"].astype(np.int64) << 32) + v["position"]
             rows = np.flatnonzero(pc.is_in(visit, pa.array(list(moves))))
             rooms = [moves[each] for each in visit[rows].tolist()]
+            self._moved.update(zip(v["place"][rows].tolist(), np.array(rooms).tolist(), strict=True))
             for name, value in {"room": rooms, "place": NOWHERE, "confidence": 1, "doubt": 0, "still": False}.items():
                 v[name] = v[name].copy()
                 v[name][rows] = np.array(value)
 
 
-def _remove_overlaps(v: Columns) -> None:
+def _remove_overlaps(v: Columns) -> Stays:
+    """Returns, as they were, the visits that may have lost time."""
+
+    def originals(rows: Flags) -> Stays:
+        return Stays._make(v[name][rows] for name in ("source", "room", "start", "end", "doubt"))
+
     # A short look at a bare wall between two visits to one room was in that room too.
     np.copyto(v["end"][:-1], v["start"][1:], where=v["follows"][1:] & (v["room"][1:] == v["room"][:-1]))
 
     # Where two of a person's recordings overlap, a worn camera has the time, or else the visit that began first.
+    still = originals(v["still"])
     if v["still"].any():
         _give_way_to_worn(v)
     _sort(v)
-    v["start"], v["end"] = trim_overlaps(on_lane(v["person"], v.pop("start")), on_lane(v["person"], v.pop("end")))
-    v["start"] &= SPAN
-    v["end"] &= SPAN
-    _keep(v, v["start"] < v["end"])
+    start, end = trim_overlaps(on_lane(v["person"], v["start"]), on_lane(v["person"], v["end"]))
+    start &= SPAN
+    end &= SPAN
+    cut = originals(start != v["start"])
+    v["start"], v["end"] = start, end
+    _keep(v, start < end)
+    return Stays.joined(still, cut)
 
 
 def _give_way_to_worn(v: Columns) -> None:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rayflow.contacts import review
-from rayflow.contacts.intervals import Presence, Ticks
+from rayflow.contacts.intervals import Flags, Numbers, Presence, Ticks
+from rayflow.contacts.stays import Stays
 from rayflow.contacts.timeline import Timeline
 from rayflow.errors import NotFoundError, PrivateError
 from rayflow.names import fold
@@ -44,7 +45,8 @@ def glimpses(t: Timeline, place: str) -> list[Glimpse]:
 def _public(t: Timeline, rows: Ticks) -> Ticks:
     """Without the visits made at about the time when the wearer was, or may have been, in a private room.
 
-    A room that may be one with a private room counts as private, until a curator says that they are two.
+    A room that may be one with a private room counts as private, until a curator says that they are two. So does
+    a place from which a curator has moved a visit to a private room.
     """
     v, private = t.visits, np.flatnonzero([room.private and room.into is None for room in t.rooms.all])
     if not len(private):
@@ -53,5 +55,16 @@ def _public(t: Timeline, rows: Ticks) -> Ticks:
     pairs = ([numbers[room] for room in each["ids"]] for each in review.queue(t) if each["kind"] == "same")
     private = np.concatenate([private, *(pair for pair in pairs if np.isin(pair, private).any())])
     there = t.index.during(private, v.start[rows].min() - DOORWAY, v.end[rows].max() + DOORWAY)
-    near = Presence(there.person, there.start - DOORWAY, there.end + DOORWAY)
-    return np.compress(near.during(v.person[rows], v.start[rows], v.end[rows]) == 0, rows)
+    allowed = _apart(there, v.person[rows], v.start[rows], v.end[rows])
+    if t.overruled:
+        cut, moved = t.overruled
+        is_private = np.isin(cut.room, private)
+        doubtful, rival = t.rivals_of(cut.doubt)
+        is_private[doubtful[np.isin(rival, private)]] = True
+        allowed &= _apart(cut.where(is_private), v.source[rows], v.start[rows], v.end[rows])
+        allowed &= moved.isdisjoint((int(v.place[rows[0]]), room) for room in private.tolist())
+    return np.compress(allowed, rows)
+
+
+def _apart(stays: Stays, lane: Numbers, start: Ticks, end: Ticks) -> Flags:
+    return np.asarray(Presence(stays.person, stays.start - DOORWAY, stays.end + DOORWAY).during(lane, start, end) == 0)

@@ -54,6 +54,13 @@ class Visits(NamedTuple):
     still: Flags  # whether the camera had been put down, so that its wearer may have been anywhere
 
 
+class Overruled(NamedTuple):
+    """What a camera saw that the visits no longer tell. It decides only which pictures are withheld."""
+
+    cut: Stays  # visits that gave way to another of the wearer's cameras, with the source in place of the person
+    moved: set[tuple[int, int]]  # the place of each visit that a curator moved, and the room that they moved it to
+
+
 @dataclass
 class Timeline:
     """Those of a person's visits that come from footage never overlap. Those from sheets may."""
@@ -65,6 +72,7 @@ class Timeline:
     choices: list[tuple[int, ...]]  # a doubtful visit's room and its rivals. The first, for sure visits, is empty.
     recordings: pa.Table
     cutoff: int = 0  # visits that ended before it have expired
+    overruled: Overruled | None = None
 
     def number(self, person: str) -> int:
         if fold(person) not in self._numbers:
