@@ -265,11 +265,14 @@ def test_a_curator_clears_a_doubt_then_names_splits_and_hides_a_room(visit, serv
     button(page, "Split").click()
     expect(page.get_by_role("list", name="All rooms")).to_contain_text("Sluice")
     button(page, "Undo").click()
+    page.get_by_role("dialog").get_by_role("button", name="Undo").click()
     expect(page.get_by_role("list", name="All rooms")).not_to_contain_text("Sluice")
     button(page, "Mark as private").click()
     expect(page.get_by_text("This room is private")).to_be_visible()
     expect(page.locator(".work img")).to_have_count(0)
     button(page, "Undo").click()
+    expect(page.get_by_role("dialog")).to_contain_text("will be able to see pictures")
+    page.get_by_role("dialog").get_by_role("button", name="Undo").click()
     expect(page.locator(".places img").first).to_be_visible()
 
 

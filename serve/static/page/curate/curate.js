@@ -4,7 +4,7 @@ import { d3, html, useEffect, useRef, useState } from "../lib.js";
 import { Await, Empty, Field, NoVisits, useAction, useMore } from "../parts.js";
 import { adjust, linkTo } from "../route.js";
 import { duration, matches, percent } from "../words.js";
-import { History } from "./history.js";
+import { History, undoing } from "./history.js";
 import { Proposal } from "./proposal.js";
 import { Pair, Room } from "./room.js";
 
@@ -39,16 +39,12 @@ function Desk({ rooms, doubts, site, fields }) {
 
   /** `then` is where to go next. */
   async function make({ path, body, done, then }) {
-    const {
-      id,
-      change: { kind },
-    } = await change(path, body);
-    setLast({ done, id: kind !== "undo" && id });
+    setLast({ done, ...(await change(path, body)) });
     if (then) adjust({ room: null, with: null, ...then });
   }
   const scenes = d3.index(useGet(site.enriched && "scenes").data ?? [], (each) => each.id);
   const desk = { site, rooms, doubt, scenes, propose, make: (what) => run(() => make(what)) };
-  const undo = () => desk.make({ path: `changes/${last.id}/undo`, done: "Undone." });
+  const undo = () => propose({ ...undoing(last, rooms), unlessHarmless: true });
   return html` <div class="beside first">
       <aside class="card"><${Queue} ...${{ rooms, doubts, scenes, room, other }} /></aside>
       <div>
@@ -57,7 +53,7 @@ function Desk({ rooms, doubts, site, fields }) {
             last &&
             html`<div class="notice done">
               <p>${last.done}</p>
-              ${last.id && html`<button onClick=${undo}>Undo</button>`}
+              ${last.change.kind !== "undo" && html`<button onClick=${undo}>Undo</button>`}
             </div>`
           }
         </div>

@@ -5,7 +5,8 @@ import { Await, useMore } from "../parts.js";
 import { count, fullTime, wallClock } from "../words.js";
 import { UNVEILING } from "./proposal.js";
 
-function inWords(change, name) {
+function inWords(change, rooms) {
+  const name = (id) => rooms.find((room) => room.id === id)?.room ?? id;
   switch (change.kind) {
     case "name":
       return `Named ${change.room} “${change.name}”`;
@@ -26,21 +27,24 @@ function inWords(change, name) {
   }
 }
 
+/** What to propose. */
+export function undoing({ id, change }, rooms) {
+  const text = inWords(change, rooms);
+  return {
+    title: `Undo this? ${text}`,
+    verb: "Undo",
+    warning: change.private && UNVEILING,
+    path: `changes/${id}/undo`,
+    done: `Undone: ${text}.`,
+  };
+}
+
 export function History({ rooms, zone, propose }) {
   const changes = useGet("changes");
-  const name = (id) => rooms.find((room) => room.id === id)?.room ?? id;
   const all = (changes.data ?? [])
-    .map((each) => ({ ...each, text: inWords(each.change, name) }))
+    .map((each) => ({ ...each, text: inWords(each.change, rooms) }))
     .filter((each) => each.text);
   const [latest, more] = useMore(all.reverse(), 5);
-  const undo = ({ id, text, change }) =>
-    propose({
-      title: `Undo this? ${text}`,
-      verb: "Undo",
-      warning: change.private && UNVEILING,
-      path: `changes/${id}/undo`,
-      done: `Undone: ${text}.`,
-    });
   return html` <section class="card" aria-label="Changes">
     <h2>Changes</h2>
     <${Await} of=${changes} doing="Reading the changes"
@@ -53,7 +57,7 @@ export function History({ rooms, zone, propose }) {
                   <div>
                     <span>${each.undone ? html`<s>${each.text}</s>` : each.text}</span>
                     <small>${fullTime(wallClock(zone)(Date.parse(each.time)))}</small>
-                    ${each.undone ? html`<small>undone</small>` : html`<button class="quiet" onClick=${() => undo(each)}>Undo…</button>`}
+                    ${each.undone ? html`<small>undone</small>` : html`<button class="quiet" onClick=${() => propose(undoing(each, rooms))}>Undo…</button>`}
                   </div>
                 </li>`,
             )}

@@ -35,8 +35,17 @@ export function Pair({ room, other, doubt, propose, make }) {
       done: `Merged ${other.room} into ${room.room}.`,
       then: doubt ? {} : { room: room.id },
     });
+  const unveiled = room.private !== other.private && (room.private ? other : room);
   const part = () =>
-    make({ path: "rooms/confirm", body: { rooms }, done: `${room.room} and ${other.room} stay apart.`, then: {} });
+    (unveiled ? propose : make)({
+      title: `Are you sure that ${unveiled.room} is not the private room?`,
+      verb: "They are different rooms",
+      warning: UNVEILING,
+      path: "rooms/confirm",
+      body: { rooms },
+      done: `${room.room} and ${other.room} stay apart.`,
+      then: {},
+    });
   return html` <h2>Are these one room?</h2>
     <p class="hint">
       ${doubt && `Visits of ${duration(doubt.seconds)} could be in either: ${percent(doubt.share)} of the smaller one’s time. `}
