@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -107,7 +108,8 @@ def _looks(sightings: Sequence[Sighting], fixations: Fixations) -> list[Event]:
             tracked.append(Event("gaze", "", start, end))
             if _holds(near.of(PERSON), point):
                 found.append(Event("look", PERSON, start, end, _holds(others(near), point)))
-    return [*joined(tracked, PAUSE_SECONDS), *joined(found, SACCADE_SECONDS)]
+    looks = (joined((each for each in found if each.sure == sure), SACCADE_SECONDS) for sure in (True, False))
+    return [*joined(tracked, PAUSE_SECONDS), *chain(*looks)]
 
 
 def _holds(boxes: Corners, point: Corners) -> bool:

@@ -42,6 +42,8 @@ def evidence(found: Evidence) -> None:
     for it in found["looks"]:
         looking, tracked, alone = map(duration, (it["looking_seconds"], it["tracked_seconds"], it["alone_seconds"]))
         display.line(f"{it['wearer']} looked at a person for {looking} of {tracked}; {alone} with nobody else there.")
+        if it["faceless_seconds"]:
+            display.line(f"For {duration(it['faceless_seconds'])} more it was someone's back, or their own arms.")
     for interval in found["intervals"]:
         _interval(interval, found)
     if found["possible_intervals"]:

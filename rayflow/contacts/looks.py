@@ -11,8 +11,9 @@ from rayflow.contacts.stays import Meetings
 class Looking(TypedDict):
     wearer: str
     tracked_seconds: float  # of their time together, in which the wearer's eyes were tracked
-    looking_seconds: float  # at any person
+    looking_seconds: float  # at any person whose face was in view
     alone_seconds: float  # of those, when the record has nobody else in the room
+    faceless_seconds: float  # besides, at a body with no face in view: someone's back, or the wearer's own arms
 
 
 def looks(happenings: Happenings, meetings: Meetings, pair: list[int]) -> list[Looking]:
@@ -27,11 +28,11 @@ def looks(happenings: Happenings, meetings: Meetings, pair: list[int]) -> list[L
     others = t.index.during(m.room, m.start, until, ~np.isin(np.arange(len(t.people)), pair))
     crowded, shared = Presence(others.room, others.start, others.end), Presence(m.room, m.start, until)
     for person in pair:
-        tracked, looking = (
-            events.where((events.person == person) & (events.kind == kind)) for kind in ("gaze", "look")
-        )
-        tracked_ticks, looking_ticks = (
-            int(together.overlap(each.start, each.end).sum()) for each in (tracked, looking)
+        own = events.where(events.person == person)
+        is_look = own.kind == "look"
+        tracked, looking, faceless = map(own.where, (~is_look, is_look & own.sure, is_look & ~own.sure))
+        tracked_ticks, looking_ticks, faceless_ticks = (
+            int(together.overlap(each.start, each.end).sum()) for each in (tracked, looking, faceless)
         )
         room = t.visits.room[looking.visit]
         alone = (looking.visit >= 0) & (crowded.during(room, looking.start, looking.end) == 0)
@@ -43,6 +44,7 @@ def looks(happenings: Happenings, meetings: Meetings, pair: list[int]) -> list[L
                     tracked_seconds=tracked_ticks / 1000,
                     looking_seconds=looking_ticks / 1000,
                     alone_seconds=alone_ticks / 1000,
+                    faceless_seconds=faceless_ticks / 1000,
                 )
             )
     return found

@@ -53,7 +53,9 @@ const Look = (each) =>
   html`<p class="notice">
     Eye tracking: ${each.wearer} looked at a person for ${duration(each.looking_seconds)} of
     ${duration(each.tracked_seconds)} together, ${duration(each.alone_seconds)} of that with nobody else known to be in
-    the room. Nobody is recognised by their face.
+    the room.
+    ${each.faceless_seconds > 0 && `For ${duration(each.faceless_seconds)} more it was someone’s back, or their own arms. `}Nobody
+    is recognised by their face.
   </p>`;
 
 function Episode({ episode, person, answer, site }) {
