@@ -126,12 +126,15 @@ def touches(
 
 def _show_handled(found: Handled) -> None:
     things = reports.some([f"{it['thing']} in {it['room']}" for it in found["touched"]], 20)
-    display.line(f"{found['case']} handled: {things or 'nothing that was seen'}")
+    footage = display.duration(found["watched_seconds"])
+    display.line(f"In {footage} of footage, {found['case']} handled: {things or 'nothing that was seen'}")
     hidden = ("seconds", "touches", "first", "last", "seconds_after", "recording", "offset")
     rows = [{**it, "after_seconds": it["seconds_after"]} for it in found["handlings"]]
     display.records([{name: value for name, value in row.items() if name not in hidden} for row in rows])
     if found["unwatched"]:
         display.line(f"Were or may have been there, but not watched: {reports.some(found['unwatched'], 20)}")
+    if found["not_assessed"]:
+        display.line(f"Whereabouts partly unknown: {reports.some(found['not_assessed'], 20)}")
 
 
 @with_fields(ProfileQuestion)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rayflow import times
-from rayflow.contacts.intervals import SPAN, Flags, Numbers, Presence, Ticks, on_lane, ranges, stable_order
+from rayflow.contacts.intervals import SPAN, Flags, Numbers, Presence, Ticks, on_lane, ranges
 from rayflow.contacts.timeline import Timeline, place_names
 from rayflow.footage.recording import IN_THE_MAP
 from rayflow.store.shelves import Shelf, read_settings
@@ -19,6 +19,7 @@ from rayflow.store.tables import ACTIVITY, TIME
 
 KINDS = ("scene", "object", "hand region", "touch", "look", "gaze", "watched")
 CLOSE_UP = 60_000  # milliseconds after a visit, in which a view too close to be placed is taken to be there too
+LONGEST_CLOSE_UP = 10 * times.MINUTE  # from a visit, within which such a view may be there
 
 
 class Events(NamedTuple):
@@ -72,7 +73,8 @@ class Happenings:
         )
         came, went = np.maximum(came, first[source]), np.minimum(went, last[source])
         columns = (table[name].to_numpy() for name in ("kind", "label", "sure"))
-        found = Events(person[source], came, went, *columns, self._visits_at(source, came, went), source)  # type: ignore[call-arg]
+        visit = self._visits_at(person[source], came, went)
+        found = Events(person[source], came, went, *columns, visit, source)  # type: ignore[call-arg]
         return found.where((came < went) & (came < end) & (went > start))
 
     def table(self, events: Events) -> pa.Table:
@@ -110,29 +112,34 @@ class Happenings:
         people = [t.number(each) for each in used["person"].to_pylist()]
         return np.array([people, began, np.maximum(began, first), np.minimum(ended, last)], np.int64)
 
-    def visits_during(self, source: Numbers, start: Ticks, end: Ticks) -> tuple[Ticks, Ticks]:
-        """Pairs of a position in these and the row of a visit of that recording which overlaps it."""
+    def visits_about(self, events: Events, reach: Ticks | int = 0) -> tuple[Ticks, Ticks]:
+        """Pairs of an event and a visit that it may belong to: any within its reach, or on either side of its gap."""
         rows, starts, ends = self._filmed
-        first = np.searchsorted(ends, on_lane(source, start), side="right")
-        counts = (np.searchsorted(starts, on_lane(source, end)) - first).clip(0)
-        return np.repeat(np.arange(len(first)), counts), rows[ranges(first, counts)]
+        start, end = on_lane(events.person, events.start), on_lane(events.person, events.end)
+
+        def within(margin: Ticks | int) -> tuple[Ticks, Ticks]:
+            return np.searchsorted(ends, start - margin, side="right"), np.searchsorted(starts, end + margin)
+
+        (first, last), near, far = within(0), within(reach), within(LONGEST_CLOSE_UP)
+        in_gap = first == last
+        first, last = (first - in_gap).clip(far[0], near[0]), (last + in_gap).clip(near[1], far[1])
+        return np.repeat(np.arange(len(first)), last - first), rows[ranges(first, last - first)]
 
     @cached_property
     def _filmed(self) -> tuple[Ticks, Ticks, Ticks]:
-        """The visits from footage by recording and time, with their starts and ends on a lane for each recording."""
+        """The visits from footage, with their starts and ends on a lane for each wearer, who may have two cameras."""
         v = self.timeline.visits
         rows = np.flatnonzero(self.timeline.filmed[v.source])
-        rows = rows[stable_order(v.source[rows].astype(np.int64))]
-        return rows, on_lane(v.source[rows], v.start[rows]), on_lane(v.source[rows], v.end[rows])
+        return rows, on_lane(v.person[rows], v.start[rows]), on_lane(v.person[rows], v.end[rows])
 
-    def _visits_at(self, source: Numbers, start: Ticks, end: Ticks) -> Ticks:
+    def _visits_at(self, person: Numbers, start: Ticks, end: Ticks) -> Ticks:
         """The last that has begun by the middle of each; or failing that, the first during it."""
-        (rows, starts, ends), found = self._filmed, np.full(len(source), -1)
+        (rows, starts, ends), found = self._filmed, np.full(len(person), -1)
         if len(rows):
-            before = np.searchsorted(starts, on_lane(source, (start + end) // 2), side="right") - 1
-            near = (before >= 0) & (on_lane(source, start) < ends[before] + CLOSE_UP)
+            before = np.searchsorted(starts, on_lane(person, (start + end) // 2), side="right") - 1
+            near = (before >= 0) & (on_lane(person, start) < ends[before] + CLOSE_UP)
             after = np.minimum(before + 1, len(rows) - 1)
             found = np.where(
-                near, rows[before], np.where((after > before) & (starts[after] < on_lane(source, end)), rows[after], -1)
+                near, rows[before], np.where((after > before) & (starts[after] < on_lane(person, end)), rows[after], -1)
             )
         return found

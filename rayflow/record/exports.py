@@ -98,7 +98,7 @@ class Export:
             case "activity":
                 return self._activity()
             case "touches":
-                return _records(self._handled["handlings"], Handling)
+                return self._touches()
             case "profiles":
                 return profiles.profiles(self._state.happenings)
             case "scenes":
@@ -133,9 +133,7 @@ class Export:
     def caveats(self, what: What) -> list[str]:
         """What the file of an answer can't say."""
         if what == "touches":
-            unwatched = len(self._handled["unwatched"])
-            more = [f"People who were there but not watched: {unwatched}."] if unwatched else []
-            return self._handled["warnings"] + more
+            return self._handled["warnings"]
         if what in ("visits", "activity") or not self._of_case:
             return []
         lacking = int(self._chain.lacking.sum())
@@ -149,6 +147,15 @@ class Export:
     def _handled(self) -> Handled:
         asked = TouchQuestion.of(**self._asked.model_dump(include=OPTIONS["touches"], exclude_none=True))
         return handled(self._state.happenings, asked.terms(self._site), self._site.zone)
+
+    def _touches(self) -> pa.Table:
+        """With those of whom it can't be told, so that the file clears nobody by leaving them out."""
+        found = self._handled
+        rows = [{**each, "standing": "handled"} for each in found["handlings"]]
+        rows += [{"person": each, "standing": "unwatched"} for each in found["unwatched"]]
+        rows += [{"person": each, "standing": "not_assessed"} for each in found["not_assessed"]]
+        table = _records(rows, Handling)
+        return table.append_column("standing", pa.array([row["standing"] for row in rows], pa.string()))
 
     def _activity(self) -> pa.Table:
         t, happenings, asked = self._timeline, self._state.happenings, self._asked

@@ -1,10 +1,14 @@
 // What several views use.
 import { reload } from "./api.js";
 import { html, useEffect, useId, useLayoutEffect, useMemo, useRef, useState } from "./lib.js";
-import { byName } from "./words.js";
+import { byName, some } from "./words.js";
 
 /** The service puts commands between backticks. */
 export const Message = ({ text }) => text.split("`").map((part, n) => (n % 2 ? html`<code>${part}</code>` : part));
+
+/** The first few on the screen, and all on paper. */
+export const Some = ({ items, most }) =>
+  html`<span class="screen">${some(items, most)}</span><span class="paper">${items.join(", ")}</span>`;
 
 export const Empty = ({ title, children }) =>
   html`<div class="empty">

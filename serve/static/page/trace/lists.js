@@ -1,6 +1,6 @@
 // The people in an answer, in lists that are kept apart.
 import { html, useEffect, useState } from "../lib.js";
-import { Await, SortingHead, sorted } from "../parts.js";
+import { Await, Some, SortingHead, sorted } from "../parts.js";
 import { adjust } from "../route.js";
 import { duration, number, some, when } from "../words.js";
 import { Timelines } from "./timelines.js";
@@ -19,8 +19,7 @@ const [RANK, PERSON] = [
   { key: "person", title: "Person" },
 ];
 
-const rooms = (row) =>
-  html`<span class="screen">${some(row.rooms)}</span><span class="paper">${row.rooms.join(", ")}</span>`;
+const rooms = (row) => html`<${Some} items=${row.rooms} />`;
 
 function doubt({ possible, possible_seconds: more, uncertain_seconds: less, rivals }) {
   const cause = rivals.length ? `between ${some(rivals)}` : "as a camera had been put down";

@@ -1,8 +1,8 @@
 // Who handled the same things after the case.
 import { download, useGet } from "../api.js";
 import { html } from "../lib.js";
-import { Await, Message, useAction, useMore } from "../parts.js";
-import { duration, number, some, when } from "../words.js";
+import { Await, Message, Some, useAction, useMore } from "../parts.js";
+import { duration, number, when } from "../words.js";
 
 export function Touches({ question: { case: person, rule, onset, from, to, version } }) {
   const question = { case: person, rule, onset, from, to, version };
@@ -22,12 +22,9 @@ export function Touches({ question: { case: person, rule, onset, from, to, versi
   `;
 }
 
-function Handled({ touched, handlings, unwatched, warnings, linger_minutes: linger }) {
+function Handled({ touched, handlings, warnings, linger_minutes: linger, watched_seconds: watched, ...rest }) {
   const [first, more] = useMore(handlings, 25);
-  const things = some(
-    touched.map(({ thing, room }) => `${thing} in ${room}`),
-    8,
-  );
+  const things = touched.map(({ thing, room }) => `${thing} in ${room}`);
   return html`
     ${warnings.map(
       (text) =>
@@ -36,11 +33,14 @@ function Handled({ touched, handlings, unwatched, warnings, linger_minutes: ling
         </p>`,
     )}
     <p class="hint">
+      In ${duration(watched)} of footage, the case${" "}
       ${
         touched.length
-          ? `The case handled: ${things}. ${handlings.length ? "These people were" : "Nobody was"} seen to handle one within ${duration(60 * linger)}.`
-          : "The case was not seen to handle anything."
-      }
+          ? html`handled: <${Some} items=${things} most=${8} />.
+              ${handlings.length ? "These people were" : "Nobody was"} seen to handle one within
+              ${duration(60 * linger)}.`
+          : "was not seen to handle anything."
+      }${" "}
       Cameras miss touches, so this clears nobody.
     </p>
     ${
@@ -59,18 +59,22 @@ function Handled({ touched, handlings, unwatched, warnings, linger_minutes: ling
             </tr>
           </thead>
           <tbody>
-            ${first.map(Handling)}
+            ${handlings.map((each, n) => Handling(each, n >= first.length))}
           </tbody>
         </table>
       </div>`
     }
-    ${more} ${more && html`<p class="hint paper">These are the first ${first.length}. The export has them all.</p>`}
-    ${unwatched.length > 0 && html`<p class="hint">Were or may have been in those rooms, with no footage to tell: ${some(unwatched, 20)}.</p>`}
+    ${more}
+    <${Names} names=${rest.unwatched}>Were or may have been in those rooms, with no footage to tell<//>
+    <${Names} names=${rest.not_assessed}>Could not be assessed, as some of their time is unknown<//>
   `;
 }
 
-const Handling = (each) => html`
-  <tr>
+const Names = ({ names, children }) =>
+  names.length > 0 && html`<p class="hint">${children}: <${Some} items=${names} most=${20} />.</p>`;
+
+const Handling = (each, later) => html`
+  <tr class=${later && "paper"}>
     <th scope="row">${each.person}</th>
     <td>${each.thing}</td>
     <td>${each.room}</td>
