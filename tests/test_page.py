@@ -276,6 +276,16 @@ def test_a_curator_clears_a_doubt_then_names_splits_and_hides_a_room(visit, serv
     expect(page.locator(".places img").first).to_be_visible()
 
 
+def test_a_curator_is_warned_before_telling_a_room_from_a_private_one(visit, service):
+    hidden = service.post("/v1/rooms/private", room="room-1")
+    page = visit("curate?room=room-1&with=room-2")
+    button(page, "They are different rooms").click()
+    expect(page.get_by_role("dialog")).to_contain_text("will be able to see pictures")
+    button(page, "Cancel").click()
+    assert service.get("/v1/changes")[-1]["id"] == hidden["id"]
+    service.post(f"/v1/changes/{hidden['id']}/undo")
+
+
 def test_a_picture_is_of_its_place_is_audited_and_is_neither_kept_nor_shown_once_private(service):
     def picture(place, number=1):
         return service.client.get(f"/v1/places/{place['place']}/pictures/{number}")
