@@ -34,4 +34,4 @@ class Form(BaseModel):
 
 
 def explain(errors: Iterable[Mapping[str, Any]]) -> str:
-    return " ".join(f"{'.'.join(map(str, error['loc']))}: {error['msg']}." for error in errors)
+    return " ".join(f"{'.'.join(map(str, error['loc']))}: {error['msg']}.".removeprefix(": ") for error in errors)

@@ -206,6 +206,12 @@ def test_each_fold_gets_each_label_of_a_file_that_is_sorted_by_label(tmp_path):
     assert (data.labels, data.folds(5).tolist()) == (["hand", "tap"], [0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 0, 1, 2, 3, 4])
 
 
+@pytest.mark.parametrize("name", [" ", "hand\0"])
+def test_a_category_with_no_plain_name_is_refused(tmp_path, name):
+    with pytest.raises(SheetError, match="has a category named"):
+        read_coco(props.write_coco(tmp_path, [(view(0, 0), [(name, np.array([0, 0, 0.5, 0.5]))], {})] * 10))
+
+
 def test_gaze_clusters_pick_out_what_was_watched():
     rng, spots = np.random.default_rng(0), [(0.2, 0.3), (0.8, 0.7), (0.3, 0.9)]
     rests = Fixations.of([[n / 3, n / 3 + 0.3, *rng.normal(spots[n // 12], 0.02), 0] for n in range(36)])

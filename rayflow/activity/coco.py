@@ -121,6 +121,10 @@ def read_coco(file: Path, images: Path | None = None) -> Labelled:
         <= MOST_LABELS
     ):
         raise SheetError(f"{file} needs boxes of 1 to {MOST_LABELS} categories.")
+    if odd := [label for label in labels if not (label and label.isprintable())]:
+        raise SheetError(
+            f"{file} has a category named {odd[0]!r}. Name it in plain words: the detector looks for them."
+        )
 
     def picture(image: _Image) -> Picture:
         if not (path := (images or file.parent) / image.file_name.replace("\\", "/")).is_file():
